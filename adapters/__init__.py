@@ -1,0 +1,1 @@
+"""Discord, Telegram, the local chat page and the command line. They translate; they decide nothing."""

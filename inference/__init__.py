@@ -1,0 +1,1 @@
+"""The models and the service that runs them."""

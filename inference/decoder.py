@@ -1,0 +1,129 @@
+"""A Llama decoder over one flat row of tokens.
+
+Positions and a mask say which tokens belong together. Several continuations can therefore share one prompt, both
+when sampling and when training, and the prompt's keys and values are computed and stored once.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from deadpan.inference.runtime import Runtime
+from deadpan.inference.types import SetupError
+
+LinearFactory = Callable[[str, Tensor], nn.Module]
+
+FUSED_PROJECTIONS = {
+    "qkv": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
+    "out": ("self_attn.o_proj",),
+    "gate_up": ("mlp.gate_proj", "mlp.up_proj"),
+    "down": ("mlp.down_proj",),
+}
+
+
+class Cache:
+    """Keys and values of the tokens so far: [layer, key or value, head, token, channel]."""
+
+    def __init__(self, store: Tensor) -> None:
+        self.store = store
+        self.length = 0
+
+    def extend(self, layer: int, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+        end = self.length + keys.shape[1]
+        all_keys, all_values = self.store[layer, :, :, :end]
+        all_keys[:, self.length :] = keys
+        all_values[:, self.length :] = values
+        return all_keys, all_values
+
+
+class Block(nn.Module):
+    def __init__(self, index: int, config: Any, linears: Mapping[str, nn.Module], norms: list[Tensor]) -> None:
+        super().__init__()
+        self.index = index
+        self.heads, self.kv_heads = config.num_attention_heads, config.num_key_value_heads
+        self.eps = config.rms_norm_eps
+        self.qkv, self.out, self.gate_up, self.down = (linears[name] for name in FUSED_PROJECTIONS)
+        self.attention_norm, self.mlp_norm = norms
+
+    def forward(self, hidden: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache | None) -> Tensor:
+        count, width = hidden.shape
+        projected = self.qkv(F.rms_norm(hidden, (width,), self.attention_norm, self.eps))
+        heads = projected.view(count, self.heads + 2 * self.kv_heads, -1).transpose(0, 1)
+        turning, values = heads.split([self.heads + self.kv_heads, self.kv_heads])
+        turned = torch.addcmul(turning * cos, turning.roll(turning.shape[-1] // 2, -1), sin)
+        queries, keys = turned.split([self.heads, self.kv_heads])
+        if cache is not None:
+            keys, values = cache.extend(self.index, keys, values)
+        attended = F.scaled_dot_product_attention(queries[None], keys[None], values[None], mask, enable_gqa=True)
+        hidden = hidden + self.out(attended[0].transpose(0, 1).reshape(count, -1))
+        gate, up = self.gate_up(F.rms_norm(hidden, (width,), self.mlp_norm, self.eps)).chunk(2, -1)
+        output: Tensor = hidden + self.down(F.silu(gate) * up)
+        return output
+
+
+class Decoder(nn.Module):
+    def __init__(
+        self,
+        config: Any,
+        tensors: Mapping[str, Tensor],
+        runtime: Runtime,
+        prefix: str = "model.",
+        linear: LinearFactory | None = None,
+    ) -> None:
+        super().__init__()
+        if config.model_type != "llama" or config.rope_parameters["rope_type"] != "default" or config.attention_bias:
+            raise SetupError("The writer and the describer must be Llama-style models with unscaled rotary positions.")
+        build = linear or (lambda _name, weight: runtime.linear(weight))
+        self.config, self.runtime = config, runtime
+        self.embeddings = tensors[f"{prefix}embed_tokens.weight"].to(runtime.device)
+        self.blocks = nn.ModuleList()
+        for index in range(config.num_hidden_layers):
+            layer = f"{prefix}layers.{index}"
+            linears = {
+                name: build(f"{index}.{name}", torch.cat([tensors[f"{layer}.{part}.weight"] for part in parts]))
+                for name, parts in FUSED_PROJECTIONS.items()
+            }
+            norms = [runtime.place(tensors[f"{layer}.{at}_layernorm.weight"]) for at in ("input", "post_attention")]
+            self.blocks.append(Block(index, config, linears, norms))
+        self.final_norm = runtime.place(tensors[f"{prefix}norm.weight"])
+        self.head = build("head", tensors.get("lm_head.weight", tensors[f"{prefix}embed_tokens.weight"]))
+        steps = torch.arange(0, config.head_dim, 2, device=runtime.device) / config.head_dim
+        self.frequencies = config.rope_parameters["rope_theta"] ** -steps
+
+    def embed(self, tokens: Tensor | list[int]) -> Tensor:
+        return self.embeddings[torch.as_tensor(tokens, device=self.runtime.device)].to(self.runtime.dtype)
+
+    def new_cache(self, capacity: int) -> Cache:
+        shape = (len(self.blocks), 2, self.config.num_key_value_heads, capacity, self.config.head_dim)
+        return Cache(torch.empty(shape, device=self.runtime.device, dtype=self.runtime.dtype))
+
+    def forward(
+        self, hidden: Tensor, positions: Tensor, visible: Tensor, cache: Cache | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Return each token's final state, and its state two thirds of the way up, where meaning is easiest to read.
+
+        `visible[i, j]` says whether new token i may attend to token j, counting the cached ones first.
+        """
+        angles = positions.to(self.runtime.device)[:, None] * self.frequencies
+        cos = self.runtime.place(angles.cos().repeat(1, 2))
+        sin = self.runtime.place(torch.cat([-angles.sin(), angles.sin()], 1))
+        mask = self.runtime.place(torch.where(visible, 0.0, -torch.inf))
+        middle = hidden
+        for index, block in enumerate(self.blocks):
+            hidden = block(hidden, cos, sin, mask, cache)
+            if index == (2 * len(self.blocks) - 1) // 3:
+                middle = hidden
+        if cache is not None:
+            cache.length += len(hidden)
+        return F.rms_norm(hidden, hidden.shape[1:], self.final_norm, self.config.rms_norm_eps), middle
+
+
+def branch_layout(prompt_length: int, branch_lengths: list[int]) -> tuple[Tensor, Tensor, Tensor]:
+    """Lay out a prompt and then its continuations. Return each token's owner (-1: the prompt), position and view."""
+    lengths = torch.tensor([prompt_length, *branch_lengths])
+    owners = torch.arange(-1, len(branch_lengths)).repeat_interleave(lengths)
+    positions = torch.cat([torch.arange(prompt_length), *(prompt_length + torch.arange(n) for n in branch_lengths)])
+    return owners, positions, ((owners[:, None] == owners) | (owners == -1)).tril()

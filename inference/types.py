@@ -1,0 +1,77 @@
+"""What the inference service takes and gives. Imports no torch, so a host bot's process stays light."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol, get_args
+
+Heat = Literal["gentle", "dry", "spicy"]
+Form = Literal["free", "haiku", "rhyme"]
+HEATS: tuple[Heat, ...] = get_args(Heat)
+FORMS: tuple[Form, ...] = get_args(Form)
+
+MAX_PICTURE_BYTES = 20_000_000  # The most that Telegram lets a bot download.
+MAX_PICTURE_PIXELS = 110_000_000
+TOO_MANY_BYTES = f"That picture is over {MAX_PICTURE_BYTES // 1_000_000} MB, which is my limit."
+
+
+class Refusal(Exception):
+    """An expected reason for giving no answer. Its text is fit for a chat."""
+
+
+class SetupError(Exception):
+    """A mistake that the operator must fix. Its text names the cause."""
+
+
+@dataclass(frozen=True)
+class RoastRequest:
+    picture: bytes
+    text: str = ""
+    target: str = ""
+    heat: Heat = "dry"
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class PoemRequest:
+    picture: bytes
+    form: Form = "free"
+    theme: str = ""
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class TagsRequest:
+    pictures: Sequence[bytes]
+    text: str = ""
+    count: int = 5
+
+
+@dataclass(frozen=True)
+class HumourRequest:
+    texts: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one message reads on its own, whatever the room made of it."""
+
+    wit: float
+    """Log-odds that it is a joke, around zero for the average chat message."""
+    gravity: float
+    """Probability that it is grief, bad news, anger or a call for help."""
+
+
+Request = RoastRequest | PoemRequest | TagsRequest | HumourRequest
+
+
+class Inference(Protocol):
+    """Every method raises Refusal when it has no answer. Background work yields to commands and is shed first."""
+
+    async def write(self, request: RoastRequest | PoemRequest) -> list[str]:
+        """Return one or more texts that passed the safety gate, best first."""
+
+    async def tags(self, request: TagsRequest, *, background: bool = False) -> list[str]:
+        """Return hashtags with their `#`, best first; perhaps none."""
+
+    async def humour(self, request: HumourRequest, *, background: bool = False) -> list[Reading]:
+        """Return a reading for each text, in order."""
