@@ -1,0 +1,1 @@
+"""What the bot decides. Imports no chat library and no torch."""

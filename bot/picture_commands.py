@@ -1,0 +1,159 @@
+"""`/roast`, `/poem` and `/tags`: which picture is meant, whose consent it needs, and "Another"."""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from cachetools import TTLCache
+
+from deadpan.bot.commands import MAX_ARGUMENT_LENGTH, take_choice
+from deadpan.bot.config import BotSettings
+from deadpan.bot.events import Button, Command, Message, Picture, Press, Reply
+from deadpan.bot.memory import MAX_TEXT_LENGTH, Memory
+from deadpan.bot.store import Store
+from deadpan.inference.types import (
+    FORMS,
+    HEATS,
+    MAX_PICTURE_BYTES,
+    TOO_MANY_BYTES,
+    Inference,
+    PoemRequest,
+    Refusal,
+    RoastRequest,
+    TagsRequest,
+)
+
+MAX_JOBS = 2000
+MAX_ALBUM_PICTURES = 4
+SPARES = 2  # Further down the ranking, a fresh draw is the better joke.
+EXPIRED = "That button has expired. Send the command again."
+
+
+@dataclass
+class Job:
+    command: Command
+    post: Message
+    token: str = field(default_factory=lambda: secrets.token_hex(8))
+    spares: list[str] = field(default_factory=list)
+    shown: set[str] = field(default_factory=set)
+    busy: bool = False
+    awaits_consent: bool = False
+
+
+async def download(picture: Picture) -> bytes:
+    if (picture.size or 0) > MAX_PICTURE_BYTES:
+        raise Refusal(TOO_MANY_BYTES)
+    return await picture.fetch()
+
+
+async def tags_request(posts: Sequence[Message]) -> TagsRequest:
+    pictures = [picture for post in posts for picture in post.pictures][:MAX_ALBUM_PICTURES]
+    return TagsRequest(await asyncio.gather(*map(download, pictures)), " ".join(post.text for post in posts))
+
+
+class PictureCommands:
+    def __init__(self, settings: BotSettings, store: Store, memory: Memory, inference: Inference) -> None:
+        self._store, self._memory, self._inference = store, memory, inference
+        self._jobs: TTLCache[str, Job] = TTLCache(MAX_JOBS, settings.memory_hours * 3600)
+
+    def begin(self, command: Command) -> Job:
+        if len(command.argument) > MAX_ARGUMENT_LENGTH:
+            raise Refusal(f"Keep it to {MAX_ARGUMENT_LENGTH} characters after the command, please.")
+        post = self._find_post(command)
+        is_own = post is command.own_post or (post.author.id is not None and post.author.id == command.author.id)
+        chat = command.place.chat
+        awaits_consent = not (is_own or self._store.may_read(chat, post.author))
+        if awaits_consent:
+            if post.author.id is None or post.author.is_bot:
+                raise Refusal("I need the poster's consent, and I can't ask a bot or an anonymous poster.")
+            if self._store.consent(chat, post.author) is False:
+                raise Refusal("The person who posted that has opted out, so I'll leave it alone.")
+        post = replace(post, text="" if awaits_consent else post.text[:MAX_TEXT_LENGTH])
+        job = Job(replace(command, own_post=None, pointed_at=None), post, awaits_consent=awaits_consent)
+        self._jobs[job.token] = job
+        return job
+
+    def ask_consent(self, job: Job) -> Reply:
+        text = (
+            f"{job.post.author.name}, {job.command.author.name} asked for /{job.command.name} on your picture. "
+            "One tap lets my AI models read your messages and pictures in this chat. /optout undoes it."
+        )
+        return Reply(text, buttons=[Button("Go ahead", f"allow:{job.token}")], about=job.post)
+
+    def accept(self, press: Press, token: str) -> Job:
+        job = self._pressed_job(press, token)
+        if press.author.id != job.post.author.id:
+            raise Refusal(f"Only {job.post.author.name} can agree to that.")
+        self._store.save_consent(press.place.chat, press.author, agreed=True)
+        job.awaits_consent = False
+        return job
+
+    def resume(self, press: Press, token: str) -> Job:
+        job = self._pressed_job(press, token)
+        if job.awaits_consent:
+            raise Refusal(EXPIRED)
+        return job
+
+    async def run(self, job: Job) -> Reply:
+        if job.busy:
+            raise Refusal("I'm already on it.")
+        job.busy = True
+        try:
+            text = await (self._tags(job) if job.command.name == "tags" else self._next_text(job))
+        finally:
+            job.busy = False
+        if job.token not in self._jobs:
+            raise Refusal("That picture was withdrawn while I was looking at it.")
+        self._store.count(job.command.place.chat, job.command.name)
+        return Reply(
+            text,
+            buttons=[] if job.command.name == "tags" else [Button("Another", f"another:{job.token}")],
+            about=job.post,
+            spoiler=any(picture.spoiler for post in self._memory.album(job.post) for picture in post.pictures),
+        )
+
+    def forget(self, is_gone: Callable[[Message], bool]) -> None:
+        for job in [job for job in self._jobs.values() if is_gone(job.post)]:
+            del self._jobs[job.token]
+
+    def sweep(self) -> None:
+        self._jobs.expire()
+
+    def _find_post(self, command: Command) -> Message:
+        for post in (command.own_post, command.pointed_at):
+            if post and post.pictures:
+                return post
+        # Answering the bot's own reply is how people carry on about the same picture.
+        if command.pointed_at and not command.pointed_at.author.is_bot:
+            raise Refusal(f"That message has no picture. Use /{command.name} on one that has.")
+        if post := self._memory.latest_picture_post(command.place):
+            return post
+        raise Refusal(f"I don't see a recent picture here. Send one together with /{command.name}.")
+
+    def _pressed_job(self, press: Press, token: str) -> Job:
+        job = self._jobs.get(token)
+        if job is None or job.command.place.chat != press.place.chat:
+            raise Refusal(EXPIRED)
+        return job
+
+    async def _tags(self, job: Job) -> str:
+        others = [post for post in self._memory.album(job.post) if post.id != job.post.id]
+        tags = await self._inference.tags(await tags_request([job.post, *others]))
+        return " ".join(tags) or "I can't think of a hashtag that I'd stand behind."
+
+    async def _next_text(self, job: Job) -> str:
+        if not job.spares:
+            texts = await self._inference.write(await self._request(job))
+            job.spares = [text for text in texts if text not in job.shown][: 1 + SPARES]
+        if not job.spares:
+            raise Refusal("I've run out of new things to say about that one.")
+        job.shown.add(text := job.spares.pop(0))
+        return text
+
+    async def _request(self, job: Job) -> RoastRequest | PoemRequest:
+        picture = await download(job.post.pictures[0])
+        if job.command.name == "poem":
+            return PoemRequest(picture, *take_choice(job.command.argument, FORMS, "free"))
+        heat, target = take_choice(job.command.argument, HEATS, self._store.settings(job.command.place.chat).heat)
+        return RoastRequest(picture, job.post.text, target, heat)
