@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar
 
+from deadpan.inference.types import Refusal
+
 Choice = TypeVar("Choice", bound=str)
 
 COMMANDS = {
@@ -27,6 +29,12 @@ def parse(text: str, bot_name: str = "") -> tuple[str, str] | None:
         return None
     name = "help" if match[1].lower() == "start" else match[1].lower()
     return (name, match[3] or "") if name in COMMANDS else None
+
+
+def check_argument(argument: str) -> str:
+    if len(argument) > MAX_ARGUMENT_LENGTH:
+        raise Refusal(f"Keep the target or theme to {MAX_ARGUMENT_LENGTH} characters, please.")
+    return argument
 
 
 def take_choice(argument: str, choices: Sequence[Choice], default: Choice) -> tuple[Choice, str]:

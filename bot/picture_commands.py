@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from cachetools import TTLCache
 
-from deadpan.bot.commands import MAX_ARGUMENT_LENGTH, take_choice
+from deadpan.bot.commands import check_argument, take_choice
 from deadpan.bot.config import BotSettings
 from deadpan.bot.events import Button, Command, Message, Picture, Press, Reply
 from deadpan.bot.memory import MAX_TEXT_LENGTH, Memory
@@ -58,8 +58,7 @@ class PictureCommands:
         self._jobs: TTLCache[str, Job] = TTLCache(MAX_JOBS, settings.memory_hours * 3600)
 
     def begin(self, command: Command) -> Job:
-        if len(command.argument) > MAX_ARGUMENT_LENGTH:
-            raise Refusal(f"Keep it to {MAX_ARGUMENT_LENGTH} characters after the command, please.")
+        check_argument(command.argument)
         post = self._find_post(command)
         is_own = post is command.own_post or (post.author.id is not None and post.author.id == command.author.id)
         chat = command.place.chat

@@ -1,0 +1,1 @@
+SMALL_WRITER = "HuggingFaceTB/SmolLM2-135M-Instruct"

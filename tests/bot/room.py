@@ -1,0 +1,79 @@
+"""A chat with no platform behind it."""
+
+import contextlib
+import itertools
+import time
+
+from deadpan.bot.events import Chat, Command, Message, Person, Picture, Place, Press, Reaction
+
+ANN, BOB, CAT = (Person(name.lower(), name) for name in ("Ann", "Bob", "Cat"))
+ANONYMOUS = Person(None, "Admin")
+_ids = itertools.count(1)
+
+
+class Answer:
+    def __init__(self, person):
+        self.person = person
+        self.replies = []
+        self.edited = False
+
+    def working(self):
+        return contextlib.nullcontext()
+
+    async def is_admin(self):
+        return self.person in (ANN, ANONYMOUS)
+
+    async def send(self, reply):
+        self.replies.append(reply)
+
+    async def edit(self, reply):
+        self.edited = True
+        self.replies.append(reply)
+
+    async def history(self):
+        return None
+
+    @property
+    def reply(self):
+        [reply] = self.replies
+        return reply
+
+    @property
+    def text(self):
+        return self.reply.text
+
+
+class Room:
+    def __init__(self, bot, asks_consent=False, chat="1"):
+        self.bot = bot
+        self.place = Place(Chat("test", chat, asks_consent))
+        self.quiet_replies, self.flags, self.downloads = [], [], []
+
+    async def reply_quietly(self, message, text):
+        self.quiet_replies.append((message.id, text))
+
+    async def flag(self, message):
+        self.flags.append(message.id)
+
+    def say(self, author, text="", picture=None, ago=0, size=None, spoiler=False, **fields):
+        async def fetch():
+            self.downloads.append(picture)
+            return picture
+
+        pictures = [Picture(fetch, size, spoiler)] if picture else []
+        message = Message(str(next(_ids)), self.place, author, time.time() - ago, text, pictures, **fields)
+        self.bot.on_message(message, self)
+        return message
+
+    def react(self, person, message, emoji="😂", added=True):
+        self.bot.on_reaction(Reaction(self.place, message.id, person, emoji, added), self)
+
+    async def ask(self, author, name, argument="", id=None, **fields):
+        answer = Answer(author)
+        await self.bot.on_command(Command(id or str(next(_ids)), self.place, author, name, argument, **fields), answer)
+        return answer
+
+    async def press(self, person, button):
+        answer = Answer(person)
+        await self.bot.on_press(Press(self.place, person, getattr(button, "action", button)), answer)
+        return answer

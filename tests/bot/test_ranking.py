@@ -1,0 +1,88 @@
+import asyncio
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deadpan.bot.events import Chat, Message, Person, Place
+from deadpan.bot.laughter import is_laugh, is_laughing_emoji
+from deadpan.bot.ranking import rank
+from tests.scripted import ScriptedInference
+
+PLACE = Place(Chat("test", "1"))
+
+
+def ranked(*lines):
+    """Each line is a speaker, a text and optional fields."""
+    messages = [
+        Message(str(index), PLACE, Person(speaker, speaker, speaker == "bot"), 0, text, **dict(*fields))
+        for index, (speaker, text, *fields) in enumerate(lines)
+    ]
+    return asyncio.run(rank(messages, ScriptedInference()))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "lol",
+        "LMAOOO",
+        "hahaha stop it",
+        "😂😂",
+        "💀",
+        "哈哈哈",
+        "2333",
+        "jajaja",
+        "kkkk",
+        "ㅋㅋㅋ",
+        "www",
+        "хаха",
+        ":joy:",
+    ],
+)
+def test_laughs(text):
+    assert is_laugh(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["lollipop", "www.example.org", "room 233", "ha", "😭", "", "lol I missed the bus and then it rained all day"],
+)
+def test_not_laughs(text):
+    assert not is_laugh(text)
+
+
+def test_custom_emoji_are_known_by_name():
+    assert all(map(is_laughing_emoji, ["🤣", "KEKW", "pepeLaugh"]))
+    assert not any(map(is_laughing_emoji, ["👍", "joystick", "lollipop", ""]))
+
+
+def test_laughter_credits_its_cause_by_position_and_by_link():
+    assert ranked(("a", "one"), ("b", "two"), ("a", "lol"), ("c", "haha")).funny == [1]
+    assert ranked(("a", "one"), ("b", "two"), ("c", "lol", {"reply_to": "0"})).funny == [0]
+
+
+def test_laughing_at_oneself_a_command_or_a_bot_counts_for_nothing():
+    assert not ranked(("a", "one"), ("a", "lol")).funny
+    assert not ranked(("a", "one"), ("b", "/roast"), ("c", "lol")).funny
+    assert not ranked(("a", "one"), ("bot", "a joke", {"laughs": 3}), ("c", "lol")).funny
+
+
+def test_a_flag_needs_laughter_and_a_clear_lead():
+    assert ranked(("a", "a joke"), ("b", "ok")).flagged is None
+    assert ranked(("a", "a joke"), ("b", "lol")).flagged == 0
+    assert ranked(("a", "a joke", {"laughs": 2}), ("b", "a joke", {"laughs": 2})).flagged is None
+
+
+def test_bad_news_is_never_flagged_and_nor_is_its_neighbour():
+    assert not ranked(("a", "my dog died", {"laughs": 9}), ("b", "lol")).funny
+    assert ranked(("a", "my dog died"), ("b", "a joke", {"laughs": 9})).flagged is None
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(["a", "b", "bot"]), st.sampled_from(["lol", "a joke", "/x", ""]) | st.text()))
+)
+def test_every_message_is_ranked_once_and_a_laugh_never_wins(lines):
+    ranking = ranked(*lines)
+    assert sorted(ranking.order) == list(range(len(lines)))
+    assert ranking.funny == ranking.order[: len(ranking.funny)]
+    assert not any(is_laugh(lines[index][1]) or lines[index][0] == "bot" for index in ranking.funny)
