@@ -6,6 +6,8 @@ from typing import Literal, Protocol, get_args
 
 Heat = Literal["gentle", "dry", "spicy"]
 Form = Literal["free", "haiku", "rhyme"]
+Feature = Literal["write", "tags", "humour"]
+FEATURES: tuple[Feature, ...] = get_args(Feature)
 HEATS: tuple[Heat, ...] = get_args(Heat)
 FORMS: tuple[Form, ...] = get_args(Form)
 

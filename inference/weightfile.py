@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save as serialise
 from torch import Tensor
 
 from deadpan.inference.types import SetupError
@@ -25,10 +25,13 @@ def save(path: Path, tensors: Mapping[str, Tensor], backbone: str, **notes: Any)
             stored[name + SCALE_SUFFIX] = scales
             tensor = (tensor / scales).round().to(torch.int8)
         stored[name] = tensor
+    write_atomically(path, stored, {"notes": json.dumps({"backbone": backbone, **notes})})
+
+
+def write_atomically(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
-    save_file(stored, partial, {"notes": json.dumps({"backbone": backbone, **notes})})
-    partial.chmod(0o644)
+    partial.write_bytes(serialise(tensors, metadata))
     partial.replace(path)
 
 

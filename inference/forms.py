@@ -1,0 +1,64 @@
+"""Holds poems to their form: by steering each token, and by checking the result."""
+
+import functools
+import re
+
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from deadpan.inference.english import rhyme_sound, rhymes, syllables
+from deadpan.inference.originality import words_of
+from deadpan.inference.sampling import Sample
+from deadpan.inference.types import Form
+
+HAIKU = [5, 7, 5]
+LONGEST_LINE = 60
+RHYME_PULL = 4.0
+
+
+def keeps_form(text: str, form: Form) -> bool:
+    lines = text.splitlines()
+    if form == "haiku":
+        return [syllables(line) for line in lines] == HAIKU
+    if not all(0 < len(line) <= LONGEST_LINE for line in lines):
+        return False
+    return len(lines) == 4 and rhymes(lines[1], lines[3]) if form == "rhyme" else 4 <= len(lines) <= 10
+
+
+class FormGuide:
+    def __init__(self, tokenizer: Tokenizer, end: int, vocabulary_size: int) -> None:
+        self._tokenizer, self._end = tokenizer, end
+        pieces = tokenizer.decode_batch([[token] for token in range(vocabulary_size)])
+        self._words = {token: piece[1:] for token, piece in enumerate(pieces) if re.fullmatch(" [A-Za-z]+", piece)}
+        self._line_ends = torch.tensor([token for token, piece in enumerate(pieces) if "\n" in piece] + [end])
+        self._word_syllables = torch.zeros(vocabulary_size)
+        self._word_syllables[list(self._words)] = torch.tensor([syllables(w) or 1.0 for w in self._words.values()])
+
+    @functools.cached_property
+    def _by_sound(self) -> dict[str | None, list[int]]:
+        tokens: dict[str | None, list[int]] = {}
+        for token, word in self._words.items():
+            if word.islower() and len(word) > 1:
+                tokens.setdefault(rhyme_sound(word), []).append(token)
+        return tokens
+
+    def steer(self, form: Form, sample: Sample, logits: Tensor) -> None:
+        if form != "free":
+            lines = self._tokenizer.decode(sample.tokens).split("\n")
+            (self._count_syllables if form == "haiku" else self._lean_to_rhyme)(lines, logits)
+
+    def _count_syllables(self, lines: list[str], logits: Tensor) -> None:
+        if len(lines) > len(HAIKU) or (so_far := syllables(lines[-1])) is None:
+            return
+        left = HAIKU[len(lines) - 1] - so_far
+        logits[self._word_syllables > max(left, 0)] = -torch.inf
+        if left > 0:
+            logits[self._line_ends] = -torch.inf
+
+    def _lean_to_rhyme(self, lines: list[str], logits: Tensor) -> None:
+        if len(lines) != 4 or rhymes(lines[1], lines[3]) or not (partner := words_of(lines[1])[-1:]):
+            return
+        sound, left = rhyme_sound(*partner), (syllables(lines[1]) or 8) - (syllables(lines[3]) or 0)
+        if sound and -1 <= left <= 2:
+            logits[[token for token in self._by_sound.get(sound, []) if [self._words[token]] != partner]] += RHYME_PULL

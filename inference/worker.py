@@ -1,0 +1,70 @@
+"""The model process: reads a request, writes its answer, and ends when its parent does."""
+
+import logging
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from typing import Any
+
+import transformers
+
+from deadpan.inference.engine import Engine
+from deadpan.inference.errors import log_failure
+from deadpan.inference.frames import HEADER, pack
+from deadpan.inference.types import Refusal, SetupError
+
+log = logging.getLogger("deadpan.inference.worker")
+SWEEP_SECONDS = 60
+
+
+def listen(inbox: queue.SimpleQueue[Any]) -> None:
+    with os.fdopen(os.dup(sys.stdin.fileno()), "rb") as pipe:
+        while header := pipe.read(HEADER.size):
+            inbox.put(pickle.loads(pipe.read(*HEADER.unpack(header))))
+    os._exit(0)  # Even in the middle of a request: nobody is left to answer.
+
+
+def answer(engine: Engine, request: Any) -> object:
+    try:
+        return engine.answer(request)
+    except Refusal as refusal:
+        return Refusal(str(refusal))
+    except Exception as error:
+        log_failure(log, "A model failed", error)
+        return Refusal("My models tripped over that one. Try again, or try another.")
+
+
+def main() -> None:
+    # Ctrl-C reaches the whole process group, and it is for the parent to decide when this one stops.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A library's stray print must not corrupt the pipe.
+    pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    transformers.logging.set_verbosity_error()
+
+    def send(message: object) -> None:
+        pipe.write(pack(message))
+        pipe.flush()
+
+    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=listen, args=[inbox], daemon=True).start()
+    settings, features = inbox.get()
+    try:
+        engine = Engine(settings)
+        engine.load(features)
+    except SetupError as error:
+        send(SetupError(str(error)))
+        return
+    send(None)
+    while True:
+        try:
+            send(answer(engine, inbox.get(timeout=SWEEP_SECONDS)))
+        except queue.Empty:
+            engine.sweep()
+
+
+if __name__ == "__main__":
+    main()

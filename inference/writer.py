@@ -1,0 +1,62 @@
+"""The language model that writes roasts and poems, with its adapter merged in."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoConfig
+
+from deadpan.inference.backbones import Checkpoint, load_tokenizer, locate
+from deadpan.inference.decoder import Decoder, LinearFactory, branch_layout
+from deadpan.inference.runtime import Runtime
+from deadpan.inference.sampling import Sample, Sampling, sample
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    states: Tensor
+    """The writer's middle state at each token, which is what the judge reads."""
+
+
+def merging(adapter: Mapping[str, Tensor], runtime: Runtime) -> LinearFactory:
+    def build(name: str, weight: Tensor) -> nn.Module:
+        if f"{name}.up" in adapter:
+            weight = weight.float().addmm_(adapter[f"{name}.up"].T, adapter[f"{name}.down"])
+        return runtime.linear(weight)
+
+    return build
+
+
+class Writer:
+    def __init__(self, backbone: str, runtime: Runtime, linear: LinearFactory) -> None:
+        config = AutoConfig.from_pretrained(locate(backbone))
+        self.decoder = Decoder(config, Checkpoint(backbone), runtime, linear=linear)
+        self.start: int = config.bos_token_id
+        self.end: int = config.eos_token_id
+        self.tokenizer = load_tokenizer(backbone)
+        self.tokenizer.encode_special_tokens = True  # A control token typed by a member stays text.
+
+    def encode(self, text: str) -> list[int]:
+        tokens: list[int] = self.tokenizer.encode(text, add_special_tokens=False).ids
+        return tokens
+
+    def write(
+        self, prompt: str, sampling: Sampling, seed: int, steer: Callable[[Sample, Tensor], None] | None = None
+    ) -> list[Draft]:
+        """The distinct continuations that came to an end."""
+        embedded = self.decoder.embed([self.start, *self.encode(prompt)])
+        samples = sample(self.decoder, [embedded], sampling, {self.end}, seed, steer)
+        finished = {self.tokenizer.decode(one.tokens): one for one in samples if one.finished and one.tokens}
+        return [Draft(text, torch.stack(one.states).float().cpu()) for text, one in finished.items()]
+
+    @torch.inference_mode()
+    def read(self, prompt: str, texts: Sequence[str]) -> list[Draft]:
+        """The drafts that `write` would have given for these continuations."""
+        head, branches = [self.start, *self.encode(prompt)], [self.encode(text) for text in texts]
+        lengths = [len(branch) for branch in branches]
+        _, positions, visible = branch_layout(len(head), lengths)
+        tokens = head + [token for branch in branches for token in branch]
+        states = self.decoder(self.decoder.embed(tokens), positions, visible)[1][len(head) :].float().cpu()
+        return [Draft(text, part) for text, part in zip(texts, states.split(lengths), strict=True)]
