@@ -1,0 +1,157 @@
+"""Passes Discord's events to the bot. It syncs no commands and leaves a host's logging alone."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Iterator, Mapping
+from contextlib import contextmanager
+
+import discord
+from cachetools import TTLCache
+from discord.ext import commands
+
+from deadpan.adapters.discord import translation
+from deadpan.adapters.discord.commands import AppCommand, build_commands
+from deadpan.adapters.discord.outbox import DiscordOutbox
+from deadpan.adapters.discord.responder import InteractionResponder
+from deadpan.adapters.discord.spoiler_channels import SpoilerChannels
+from deadpan.bot.core import Bot
+from deadpan.bot.events import Command, Reply
+from deadpan.inference.errors import log_failure
+
+log = logging.getLogger(__name__)
+STOPPING = Reply("I'm being switched off. Ask again when I'm back.", private=True)
+FAREWELL_SECONDS = 5
+TOKEN_SECONDS = 15 * 60
+
+
+@contextmanager
+def _failures_logged() -> Iterator[None]:
+    """discord.py would log the error's text, which may quote a chat."""
+    try:
+        yield
+    except Exception as error:
+        log_failure(log, "A Discord event failed", error)
+
+
+class DeadpanCog(commands.Cog, name="Deadpan"):
+    """`names` renames commands and menus that clash with the host's, as in `{"help": "deadpan"}`."""
+
+    def __init__(
+        self, client: commands.Bot | commands.AutoShardedBot, bot: Bot, *, names: Mapping[str, str] | None = None
+    ) -> None:
+        self._client, self._bot = client, bot
+        self._spoiler_channels = SpoilerChannels(client)
+        self._outbox = DiscordOutbox(client, self._spoiler_channels)
+        self._commands = build_commands(self._run_command, names or {})
+        self._registered: list[AppCommand] = []
+        self._answering: set[asyncio.Future[None]] = set()
+        self._thinking: TTLCache[int, bool] = TTLCache(10_000, TOKEN_SECONDS)
+
+    async def cog_load(self) -> None:
+        try:
+            for command in self._commands:
+                self._client.tree.add_command(command)
+                self._registered.append(command)
+        except discord.app_commands.AppCommandError:
+            self._unregister()
+            raise
+
+    async def cog_unload(self) -> None:
+        self._unregister()
+        for answer in self._answering:
+            answer.cancel()
+        if self._answering:
+            await asyncio.wait(self._answering, timeout=FAREWELL_SECONDS)
+
+    @commands.Cog.listener()
+    async def on_interaction(self, interaction: discord.Interaction) -> None:
+        with _failures_logged():
+            if press := translation.press(interaction):
+                responder = InteractionResponder(interaction, self._spoiler_channels)
+                await self._answer(self._bot.on_press(press, responder), responder)
+
+    @commands.Cog.listener()
+    async def on_message(self, source: discord.Message) -> None:
+        with _failures_logged():
+            if source.flags.loading and source.author == self._client.user:
+                # Noted once it is filled in, as it may then show a slash command's picture.
+                self._thinking[source.id] = True
+            elif translation.is_conversation(source):
+                message = translation.message(source, translation.place_of_message(source), self._client)
+                self._bot.on_message(message, self._outbox, is_command=source.author == self._client.user)
+
+    @commands.Cog.listener()
+    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
+        source = event.message
+        if self._thinking.pop(source.id, False):
+            await self.on_message(source)
+            return
+        with _failures_logged():
+            if translation.is_conversation(source):
+                self._bot.on_edit(translation.message(source, translation.place_of_message(source), self._client))
+
+    @commands.Cog.listener()
+    async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
+        self._bot.on_delete(translation.place(event.guild_id, event.channel_id), {str(event.message_id)})
+
+    @commands.Cog.listener()
+    async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
+        self._bot.on_delete(translation.place(event.guild_id, event.channel_id), set(map(str, event.message_ids)))
+
+    @commands.Cog.listener("on_raw_reaction_add")
+    @commands.Cog.listener("on_raw_reaction_remove")
+    async def on_raw_reaction(self, event: discord.RawReactionActionEvent) -> None:
+        with _failures_logged():
+            self._bot.on_reaction(translation.reaction(event, self._client), self._outbox)
+
+    @commands.Cog.listener()
+    async def on_guild_channel_update(self, _: discord.abc.GuildChannel, channel: discord.abc.GuildChannel) -> None:
+        self._spoiler_channels.forget(channel.id)
+
+    @commands.Cog.listener()
+    async def on_guild_remove(self, guild: discord.Guild) -> None:
+        self._bot.on_removed(translation.chat(guild.id))
+
+    async def _run_command(
+        self,
+        interaction: discord.Interaction,
+        name: str,
+        argument: str = "",
+        *,
+        upload: discord.Attachment | None = None,
+        pointed_at: discord.Message | None = None,
+    ) -> None:
+        with _failures_logged():
+            place = translation.place_of_interaction(interaction)
+            command = Command(
+                str(interaction.id),
+                place,
+                translation.person(interaction.user),
+                name,
+                argument,
+                own_post=translation.upload(interaction, upload) if upload else None,
+                pointed_at=translation.message(pointed_at, place, self._client) if pointed_at else None,
+            )
+            responder = InteractionResponder(interaction, self._spoiler_channels, upload)
+            await self._answer(self._bot.on_command(command, responder), responder)
+
+    async def _answer(self, work: Awaitable[None], responder: InteractionResponder) -> None:
+        """Unloading cancels the work. Left unanswered, the member would watch it think for a quarter of an hour."""
+        task = asyncio.current_task()
+        assert task is not None
+        self._answering.add(task)
+        try:
+            await work
+        except asyncio.CancelledError:
+            if not responder.has_answered:
+                await responder.send(STOPPING)
+            raise
+        finally:
+            self._answering.discard(task)
+
+    def _unregister(self) -> None:
+        while self._registered:
+            command = self._registered.pop()
+            is_menu = isinstance(command, discord.app_commands.ContextMenu)
+            kind = discord.AppCommandType.message if is_menu else discord.AppCommandType.chat_input
+            self._client.tree.remove_command(command.name, type=kind)
