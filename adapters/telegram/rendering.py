@@ -1,0 +1,57 @@
+"""Turns a Reply into Telegram's text, entities and keyboard. No markup is ever parsed."""
+
+import re
+from dataclasses import dataclass
+
+from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity
+from telegram.constants import CallbackQueryLimit, MessageLimit
+
+from deadpan.bot.events import Reply
+
+# Tells Deadpan's buttons from a host's.
+ACTION_PREFIX = "dp:"
+MAX_LABEL_LENGTH = 80
+# Telegram finds mentions and links in plain text by itself. An invisible word joiner hides them from it.
+WORD_JOINER = "\u2060"
+INSIDE_MENTION_OR_LINK = re.compile(r"(?<=@)(?=\w)|(?<=:)(?=//)|(?<=\w\.)(?=[^\W\d_]{2})|(?<=\d\.)(?=\d+\.\d)")
+
+
+@dataclass(frozen=True)
+class Rendered:
+    text: str
+    entities: list[MessageEntity]
+    keyboard: InlineKeyboardMarkup | None
+
+
+def render(reply: Reply) -> Rendered:
+    labels = [_clip(_defuse(link.label), MAX_LABEL_LENGTH) for link in reply.links]
+    room = MessageLimit.MAX_TEXT_LENGTH - sum(1 + _utf16_length(label) for label in labels)
+    text = _clip(_defuse(reply.text), room) or "…"
+    entities = [MessageEntity(MessageEntity.SPOILER, 0, _utf16_length(text))] if reply.spoiler else []
+    for link, label in zip(reply.links, labels, strict=True):
+        if link.message.link:
+            start, length = _utf16_length(text) + 1, _utf16_length(label)
+            entities.append(MessageEntity(MessageEntity.TEXT_LINK, start, length, url=link.message.link))
+        text += f"\n{label}"
+    # One to a row, because phones cut off labels that share one.
+    buttons = [InlineKeyboardButton(each.label, callback_data=ACTION_PREFIX + each.action) for each in reply.buttons]
+    return Rendered(text, entities, InlineKeyboardMarkup.from_column(buttons) if buttons else None)
+
+
+def render_pop_up(reply: Reply) -> str:
+    return _clip(reply.text, CallbackQueryLimit.ANSWER_CALLBACK_QUERY_TEXT_LENGTH)
+
+
+def _defuse(text: str) -> str:
+    return INSIDE_MENTION_OR_LINK.sub(WORD_JOINER, text.strip())
+
+
+def _utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le", "replace")) // 2
+
+
+def _clip(text: str, limit: int) -> str:
+    units = text.encode("utf-16-le", "replace")
+    if len(units) <= 2 * limit:
+        return units.decode("utf-16-le")
+    return units[: 2 * (limit - 1)].decode("utf-16-le", "ignore") + "…"
