@@ -95,7 +95,7 @@ class Press:
 class Button:
     label: str
     action: str
-    """At most 64 ASCII characters. It may come back after a restart."""
+    """At most 56 ASCII characters, which leaves an adapter room for a prefix. It may come back after a restart."""
 
 
 @dataclass(frozen=True)

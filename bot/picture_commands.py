@@ -68,7 +68,8 @@ class PictureCommands:
                 raise Refusal("I need the poster's consent, and I can't ask a bot or an anonymous poster.")
             if self._store.consent(chat, post.author) is False:
                 raise Refusal("The person who posted that has opted out, so I'll leave it alone.")
-        post = replace(post, text="" if awaits_consent else post.text[:MAX_TEXT_LENGTH])
+        text = "" if awaits_consent or post.text.startswith("/") else post.text[:MAX_TEXT_LENGTH]
+        post = replace(post, text=f"{text} {command.argument}".strip() if command.name == "tags" else text)
         job = Job(replace(command, own_post=None, pointed_at=None), post, awaits_consent=awaits_consent)
         self._jobs[job.token] = job
         return job

@@ -75,13 +75,13 @@ class Composer:
 
     def compose(self, request: RoastRequest | PoemRequest, scene: Scene) -> list[str]:
         seed = secrets.randbits(32) if request.seed is None else request.seed % 2**63
-        scene = replace(scene, printed_words=self.gate.admit(scene.printed_words, least_english=0.6))
+        scene = replace(scene, printed_words=self.gate.admit(scene.printed_words))
         if isinstance(request, PoemRequest):
-            theme = self.gate.admit(request.theme, least_english=1)
+            theme = self.gate.admit_wish(request.theme, scene.description)
             return self._best(functools.partial(self.drafter.poems, scene, request.form, theme), self._poem_judge, seed)
-        scene = replace(scene, post=self.gate.admit(request.text, least_english=0.6))
+        scene = replace(scene, post=self.gate.admit(request.text))
         # Without its target, an unkind request becomes a roast of the surroundings.
-        target = self.gate.admit(request.target, least_english=1) if is_fair_target(request.target) else ""
+        target = self.gate.admit_wish(request.target, scene.description) if is_fair_target(request.target) else ""
 
         def roasts(seed: int) -> list[Draft]:
             return [draft for _, draft in self.drafter.roasts(scene, request.heat, target, seed)]

@@ -37,7 +37,9 @@ def _hadamard(size: int) -> Tensor:
 def _rotate_and_scale(rows: Tensor, limit: int) -> tuple[Tensor, Tensor]:
     """Return the rotated rows, each scaled to fill [-limit, limit], and the factors that undo the scaling."""
     block = math.gcd(rows.shape[1], ROTATION_BLOCK)
-    rotated = (rows.float().reshape(-1, block) @ _hadamard(block)).view(rows.shape)
+    # oneDNN, because torch's default matrix product runs at half speed on AMD processors.
+    blocks = rows.float().reshape(-1, block)
+    rotated = torch.ops.mkldnn._linear_pointwise(blocks, _hadamard(block), None, "none", [], "").view(rows.shape)
     scales = rotated.abs().amax(1, keepdim=True).clamp_(min=1e-20).div_(limit)
     return rotated.div_(scales), scales
 
@@ -59,7 +61,8 @@ class Int8Linear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows, scales = _rotate_and_scale(inputs.reshape(-1, inputs.shape[-1]), 127)
-        quantised = rows.add_(ZERO_POINT + 0.5).to(torch.uint8)  # The cast truncates, so the half rounds.
+        # The cast truncates, so the half rounds. It is vectorised only by way of int16.
+        quantised = rows.add_(ZERO_POINT + 0.5).to(torch.int16).to(torch.uint8)
         outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
             quantised, 1.0, ZERO_POINT, self.packed, self.scales, self.zero_points, None, 1.0, 0, torch.float32,
             "none", [], "",

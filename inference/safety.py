@@ -8,12 +8,14 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from deadpan.inference.backbones import locate
 from deadpan.inference.english import english_share
+from deadpan.inference.originality import words_of
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.types import Refusal
 
 UNFIT_PICTURE = 0.5
 MISFORTUNE = 0.6
 TOXIC = 0.5
+MOSTLY = 0.6
 
 
 def _any_of(words: str) -> re.Pattern[str]:
@@ -46,9 +48,9 @@ BODY = _any_of(
     """
 )
 PERSONAL_TARGET = _any_of(
-    """
-    look old young short tall thin race kid child children baby babie toddler infant boy girl son daughter teen
-    teenager niece nephew
+    r"""
+    look(?!\s\w) how\s(?:old|young|short|tall|thin|big) kid child children baby babie toddler infant boy girl son
+    daughter teen teenager niece nephew
     """
 )
 PEOPLE = _any_of(
@@ -83,6 +85,7 @@ class TextGate:
         model = AutoModelForSequenceClassification.from_pretrained(locate(backbone))
         self._model = runtime.adopt(model, model.base_model.encoder)
         self._tokenizer = AutoTokenizer.from_pretrained(locate(backbone))
+        self._vocabulary = set(self._tokenizer.get_vocab())
         self._device = runtime.device
 
     @torch.inference_mode()
@@ -90,7 +93,14 @@ class TextGate:
         batch = self._tokenizer(list(texts), padding=True, truncation=True, max_length=160, return_tensors="pt")
         return [bool(worst < TOXIC) for worst in self._model(**batch.to(self._device)).logits.sigmoid().amax(1)]
 
-    def admit(self, text: str, least_english: float) -> str:
-        """A member's or a picture's words if the gate can read them and finds them harmless, and otherwise none."""
-        readable = english_share(text) >= least_english and not (IDENTITY.search(text) or TABOO.search(text))
+    def admit(self, text: str) -> str:
+        """A post's or a picture's words if they are mostly English and harmless, and otherwise none."""
+        readable = english_share(text) >= MOSTLY and not (IDENTITY.search(text) or TABOO.search(text))
         return text if readable and self.are_clean([text])[0] else ""
+
+    def admit_wish(self, wish: str, description: str) -> str:
+        """A target or theme may be echoed, so each word must be one that the gate knows or the describer used."""
+        seen = {word.removesuffix("s") for word in words_of(description)}
+        stems = ({word, word.removesuffix("'s").removesuffix("s")} for word in words_of(wish))
+        known = all(forms & seen or forms & self._vocabulary for forms in stems)
+        return self.admit(wish) if known and not NOT_PROSE.search(wish) else ""

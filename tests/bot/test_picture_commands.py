@@ -143,3 +143,9 @@ async def test_failures_end_in_a_reason_and_no_text_reaches_log_or_disk(room, in
     written = caplog.text.encode() + Path(bot_settings.database).read_bytes()
     assert secret.encode() not in written
     assert member.id.encode() not in written
+
+
+async def test_a_command_in_a_caption_is_not_the_posts_text(room, inference):
+    await room.ask(ANN, "roast", "the sofa", own_post=room.say(ANN, "/roast the sofa", picture=b"p"))
+    await room.ask(ANN, "tags", "new sofa", own_post=room.say(ANN, "/tags new sofa", picture=b"p"))
+    assert [request.text for request in inference.requests] == ["", "new sofa"]
