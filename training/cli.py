@@ -1,0 +1,69 @@
+"""The `deadpan-train` command."""
+
+import argparse
+import importlib
+import json
+import logging
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from deadpan.inference.settings import ModelSettings
+from deadpan.inference.types import SetupError
+
+RECIPES = ("rating", "tagger", "humour", "writer", "judges")
+BACKBONES = ("embedder", "describer", "writer", "dialogue")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="deadpan-train", description="Rebuilds Deadpan's models. Run it again to resume after an interruption."
+    )
+    parser.add_argument(
+        "recipes", nargs="+", choices=[*RECIPES, "all", "drafts"], metavar="RECIPE", help="one of: %(choices)s"
+    )
+    parser.add_argument("--data", type=Path, metavar="DIR", help="the public data sets, for tagger and humour")
+    parser.add_argument("--out", type=Path, default=Path("runs"), metavar="DIR", help="default: runs")
+    parser.add_argument("--limit", type=int, metavar="N", help="rehearse on N examples of each source")
+    parser.add_argument("--device", default="auto", help="auto, cpu, cuda or mps")
+    for backbone in BACKBONES:
+        parser.add_argument(f"--{backbone}", metavar="MODEL", default=ModelSettings.model_fields[backbone].default)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    arguments = parser.parse_args(argv)
+    if arguments.limit is not None and arguments.limit < 1:
+        parser.error("--limit must be 1 or more")
+    try:
+        chosen = {name: getattr(arguments, name) for name in (*BACKBONES, "device")}
+        models = ModelSettings(weights=str(arguments.out), **chosen)
+    except ValidationError:
+        parser.error("--device must be auto, cpu, cuda or mps")
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    logging.getLogger("deadpan").setLevel(logging.INFO)
+
+    import transformers
+
+    from deadpan.inference.runtime import Runtime
+    from deadpan.training.recipe import Run
+
+    transformers.logging.set_verbosity_error()
+    try:
+        run = Run(models, Runtime.choose(models.device), arguments.out, arguments.data, arguments.limit)
+        for name in RECIPES if "all" in arguments.recipes else arguments.recipes:
+            start = time.monotonic()
+            figures = importlib.import_module(f"deadpan.training.{name}").train(run)
+            figures["seconds"] = time.monotonic() - start
+            print(json.dumps({"recipe": name} | {key: round(value, 3) for key, value in figures.items()}), flush=True)
+    except SetupError as error:
+        print(f"deadpan-train: {error}", file=sys.stderr)
+        return 2
+    except ModuleNotFoundError as error:
+        print(f"deadpan-train: {error}. In the checkout, run: pip install '.[train]'", file=sys.stderr)
+        return 2
+    return 0

@@ -1,0 +1,72 @@
+"""The judges' recipe: logistic heads on the writer's states, from rubric labels of its own drafts."""
+
+import functools
+import zlib
+from typing import Any
+
+import torch
+from sklearn.metrics import roc_auc_score
+from torch import Tensor
+from tqdm import tqdm
+
+from deadpan.inference import weightfile
+from deadpan.inference.composer import Drafter, without_target
+from deadpan.inference.judge import features
+from deadpan.inference.prompts import Scene, aimed_at, poem_cue, roast_cue
+from deadpan.inference.writer import Writer
+from deadpan.training.linear import fit_head
+from deadpan.training.recipe import CORPUS, Run, read_json_lines
+
+FOLDS = 5
+FREEDOM = 0.0005
+MEETS_RUBRIC = 2
+
+
+def read_drafts(writer: Writer, row: dict[str, Any]) -> Tensor:
+    prompt = Scene(row["scene"]).prompt()
+    if "form" in row:
+        return features(writer.read(prompt + poem_cue(row["form"], ""), [text for _, text in row["drafts"]]))
+    texts = [f"{aimed_at(target)} {text}" for _, target, text in row["drafts"]]
+    return features([without_target(draft, writer)[1] for draft in writer.read(prompt + roast_cue(row["heat"]), texts)])
+
+
+def fit(vectors: Tensor, grades: Tensor) -> tuple[Tensor, Tensor]:
+    """Each step up the scale is a yes-or-no question, and one direction answers them all."""
+    labels = torch.cat([grades >= step for step in (1, 2, 3)])
+    return fit_head(vectors.repeat(3, 1), labels, FREEDOM)
+
+
+def train(run: Run) -> dict[str, float]:
+    drafter = functools.cache(lambda: Drafter(run.models, run.runtime))
+    adapter = zlib.crc32(run.models.weights_file("writer").read_bytes())
+    tensors, figures = {}, {}
+    for kind in ("roast", "poem"):
+        rows, parts = [], []
+        for path in tqdm(sorted(CORPUS.glob(f"graded/{kind}s-*.jsonl"))[: run.limit], kind, disable=None):
+            batch = read_json_lines(path)[: run.limit]
+            rows += batch
+
+            def compute(batch: list[Any] = batch) -> Tensor:
+                return torch.cat([read_drafts(drafter().writer, row) for row in batch])
+
+            parts.append(run.cached("drafts", (adapter, batch), compute))
+        vectors = torch.cat(parts)
+        grades = torch.tensor([draft[0] for row in rows for draft in row["drafts"]])
+        folds = torch.tensor([zlib.crc32(row["scene"].encode()) % FOLDS for row in rows for _ in row["drafts"]])
+        scores = torch.empty(len(grades))
+        for fold in range(FOLDS):
+            weight, bias = fit(vectors[folds != fold], grades[folds != fold])
+            scores[folds == fold] = vectors[folds == fold] @ weight + bias
+        tensors[f"{kind}.weight"], tensors[f"{kind}.bias"] = fit(vectors, grades)
+
+        good, lengths = grades >= MEETS_RUBRIC, [len(row["drafts"]) for row in rows]
+        scenes = list(zip(scores.split(lengths), good.split(lengths), strict=True))
+        figures |= {
+            f"{kind} drafts": len(good),
+            f"{kind} AUC": roc_auc_score(good, scores),
+            f"{kind}: a random draft is good": float(good.float().mean()),
+            f"{kind}: the judge's pick is good": sum(bool(ok[score.argmax()]) for score, ok in scenes) / len(scenes),
+            f"{kind}: any draft is good": sum(bool(ok.any()) for _, ok in scenes) / len(scenes),
+        }
+    weightfile.save(run.output("judges"), tensors, run.models.writer)
+    return figures

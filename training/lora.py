@@ -1,0 +1,71 @@
+"""Low-rank adapters on the served decoder's frozen layers."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from deadpan.inference.runtime import Runtime
+
+SCALE = 2.0
+
+
+class _ThroughFrozen(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, layer: nn.Module, transposed: nn.Module) -> Any:
+        context.transposed = transposed
+        return layer(inputs)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Any:
+        return context.transposed(gradient), None, None
+
+
+class FrozenLinear(nn.Module):
+    """An int8 layer has no gradient of its own, so a second one holding the transpose carries it back."""
+
+    def __init__(self, weight: Tensor, runtime: Runtime) -> None:
+        super().__init__()
+        self.layer = runtime.linear(weight)
+        self.transposed = runtime.linear(weight.T.contiguous()) if runtime.quantised else None
+
+    def forward(self, inputs: Tensor) -> Any:
+        if self.transposed is None:
+            return self.layer(inputs)
+        return _ThroughFrozen.apply(inputs, self.layer, self.transposed)
+
+
+class LoraLinear(nn.Module):
+    def __init__(self, weight: Tensor, rank: int, runtime: Runtime) -> None:
+        super().__init__()
+        outputs, inputs = weight.shape
+        self.frozen = FrozenLinear(weight, runtime)
+        self.down = nn.Parameter((torch.randn(rank, inputs) / math.sqrt(3 * inputs)).to(runtime.device))
+        self.up = nn.Parameter(torch.zeros(rank, outputs, device=runtime.device))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        narrow = inputs @ self.down.T.to(inputs.dtype)
+        outputs: Tensor = self.frozen(inputs)
+        return outputs.addmm(narrow, self.up.to(inputs.dtype), alpha=SCALE)
+
+
+class Adapters:
+    """Builds a decoder's layers, and keeps hold of the trainable ones."""
+
+    def __init__(self, rank: int, first_layer: int, runtime: Runtime) -> None:
+        self.rank, self.first_layer, self.runtime = rank, first_layer, runtime
+        self.parameters: dict[str, nn.Parameter] = {}
+
+    def __call__(self, name: str, weight: Tensor) -> nn.Module:
+        if name == "head":
+            return FrozenLinear(weight, self.runtime)
+        if int(name.partition(".")[0]) < self.first_layer:
+            return self.runtime.linear(weight)
+        layer = LoraLinear(weight, self.rank, self.runtime)
+        self.parameters |= {f"{name}.down": layer.down, f"{name}.up": layer.up}
+        return layer
+
+    def export(self) -> dict[str, Tensor]:
+        """In the form that `writer.merging` takes."""
+        return {name: value * (SCALE if name.endswith(".up") else 1) for name, value in self.parameters.items()}
