@@ -10,32 +10,26 @@ from pathlib import Path
 from typing import Any
 
 from deadpan.adapters.threads import Thread, read_threads
+from deadpan.bot.assembly import choose_inference
 from deadpan.bot.commands import check_argument
 from deadpan.bot.memory import MAX_TEXT_LENGTH
 from deadpan.bot.ranking import Ranking, rank
-from deadpan.inference.service import Service
 from deadpan.inference.settings import ModelSettings
-from deadpan.inference.types import MAX_PICTURE_BYTES, Feature, PoemRequest, Refusal, RoastRequest, TagsRequest
+from deadpan.inference.types import (
+    MAX_PICTURE_BYTES,
+    Feature,
+    PoemRequest,
+    Refusal,
+    RoastRequest,
+    RunningInference,
+    TagsRequest,
+)
 
 
 @dataclass(frozen=True)
 class Answer:
     fields: dict[str, Any]
     for_people: str
-
-
-class LazyService:
-    """Loads the models at the first input that needs them, so that a mistyped path is refused at once."""
-
-    def __init__(self, settings: ModelSettings, feature: Feature) -> None:
-        self.service = Service(settings, [feature])
-        self._started = False
-
-    async def ready(self) -> Service:
-        if not self._started:
-            await self.service.__aenter__()
-            self._started = True
-        return self.service
 
 
 def _refused(file: str, cause: Exception) -> Answer:
@@ -47,14 +41,14 @@ def _milliseconds_since(start: float) -> float:
     return round((time.perf_counter() - start) * 1000, 1)
 
 
-async def _answer_picture(file: str, arguments: argparse.Namespace, models: LazyService) -> Answer:
+async def _answer_picture(file: str, arguments: argparse.Namespace, models: RunningInference) -> Answer:
     with Path(file).open("rb") as stream:
         picture = stream.read(MAX_PICTURE_BYTES + 1)
-    service = await models.ready()
+    await models.start()  # Only now, so that a mistyped path is refused at once.
     start = time.perf_counter()
     fields: dict[str, Any]
     if arguments.command == "tags":
-        tags = await service.tags(TagsRequest([picture], arguments.text[:MAX_TEXT_LENGTH], arguments.k))
+        tags = await models.tags(TagsRequest([picture], arguments.text[:MAX_TEXT_LENGTH], arguments.k))
         fields, shown = {"tags": tags}, " ".join(tags)
     else:
         request = (
@@ -68,14 +62,14 @@ async def _answer_picture(file: str, arguments: argparse.Namespace, models: Lazy
                 arguments.seed,
             )
         )
-        shown = (await service.write(request))[0]
+        shown = (await models.write(request))[0]
         fields = {"text": shown}
     if len(arguments.pictures) > 1:
         shown = f"{file}:\n{shown}\n" if "\n" in shown else f"{file}: {shown}"
     return Answer({"file": file, **fields, "ms": _milliseconds_since(start)}, shown)
 
 
-async def _answer_pictures(arguments: argparse.Namespace, models: LazyService) -> AsyncIterator[Answer]:
+async def _answer_pictures(arguments: argparse.Namespace, models: RunningInference) -> AsyncIterator[Answer]:
     for file in arguments.pictures:
         try:
             yield await _answer_picture(file, arguments, models)
@@ -94,14 +88,14 @@ def _describe_winner(thread: Thread, ranking: Ranking) -> str:
     return "".join(character if character.isprintable() else " " for character in line)
 
 
-async def _answer_threads(file: str, models: LazyService) -> AsyncIterator[Answer]:
+async def _answer_threads(file: str, models: RunningInference) -> AsyncIterator[Answer]:
     for thread in read_threads(Path(file)):
         try:
             if isinstance(thread, Refusal):
                 raise thread
-            service = await models.ready()
+            await models.start()
             start = time.perf_counter()
-            ranking = await rank(thread.messages, service)
+            ranking = await rank(thread.messages, models)
         except Refusal as cause:
             yield _refused(file, cause)
         else:
@@ -111,7 +105,7 @@ async def _answer_threads(file: str, models: LazyService) -> AsyncIterator[Answe
 
 async def answer_files(arguments: argparse.Namespace, settings: ModelSettings) -> int:
     features: dict[str, Feature] = {"roast": "write", "poem": "write", "tags": "tags", "funniest": "humour"}
-    models = LazyService(settings, features[arguments.command])
+    models = choose_inference(settings, [features[arguments.command]])
     is_threads = arguments.command == "funniest"
     status = 0
     try:
@@ -125,5 +119,5 @@ async def answer_files(arguments: argparse.Namespace, settings: ModelSettings) -
             else:
                 print(answer.for_people, file=sys.stderr if refused else sys.stdout, flush=True)
     finally:
-        await models.service.close()
+        await models.close()
     return status

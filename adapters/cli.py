@@ -24,6 +24,7 @@ def build_parser() -> argparse.ArgumentParser:
         return command
 
     add("run", "start the local chat page, and each platform whose token is set")
+    add("serve", "offer the models over HTTP, to a bot on another machine")
     roast = add("roast", "roast pictures")
     poem = add("poem", "write a poem about each picture")
     tags = add("tags", "suggest hashtags for pictures")
@@ -55,10 +56,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     try:
         config = load_config(arguments.config)
-        if arguments.command == "run":
-            from deadpan.adapters.run import run
+        if arguments.command in {"run", "serve"}:
+            from deadpan.adapters.run import run, serve
 
-            return asyncio.run(run(config))
+            return asyncio.run((run if arguments.command == "run" else serve)(config))
         from deadpan.adapters.batch import answer_files
 
         return asyncio.run(answer_files(arguments, config.models))

@@ -1,4 +1,4 @@
-"""`deadpan run`: builds the bot and connects it to every surface that is switched on."""
+"""The commands that keep running: `deadpan run` and `deadpan serve`."""
 
 import asyncio
 import logging
@@ -6,55 +6,65 @@ import os
 import signal
 import sys
 import webbrowser
-from contextlib import AsyncExitStack, closing, suppress
+from contextlib import AsyncExitStack, suppress
+from typing import Any
 
+from deadpan.adapters.api import check_exposure, serve_api
 from deadpan.adapters.discord.client import connect as connect_discord
 from deadpan.adapters.page.server import serve as serve_page
 from deadpan.adapters.telegram.client import connect as connect_telegram
+from deadpan.bot.assembly import running_bot, service_token
 from deadpan.bot.config import Config
-from deadpan.bot.core import Bot
-from deadpan.bot.store import Store
 from deadpan.inference.service import Service
 from deadpan.inference.types import SetupError
 
 log = logging.getLogger(__name__)
 
 
-def has_desktop() -> bool:
+def _has_desktop() -> bool:
     """Without one, `webbrowser` would take over the terminal with a text browser."""
     return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
-async def run(config: Config) -> int:
+def _announce_start() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("deadpan").setLevel(logging.INFO)
+    log.info("Starting the models. The first time, this downloads 7.5 GB.")
+
+
+async def _until_stopped(*connections: asyncio.Future[Any]) -> int:
+    """Wait for SIGTERM, or for a connection that is lost for good."""
+    stop = asyncio.Event()
+    with suppress(NotImplementedError):  # Windows
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
+    ended, _ = await asyncio.wait([asyncio.create_task(stop.wait()), *connections], return_when=asyncio.FIRST_COMPLETED)
+    for ending in ended:
+        ending.result()
+    return 0 if stop.is_set() else 1
+
+
+async def run(config: Config) -> int:
     discord_token, telegram_token = (os.environ.get(name, "").strip() for name in ("DISCORD_TOKEN", "TELEGRAM_TOKEN"))
     if not (config.page.enabled or discord_token or telegram_token):
         raise SetupError("Nothing to run: page.enabled is false, and neither DISCORD_TOKEN nor TELEGRAM_TOKEN is set.")
-
-    async with AsyncExitStack() as stack:
-        store = stack.enter_context(closing(Store.open(config.bot)))
-        log.info("Loading the models. The first start downloads 7.5 GB.")
-        service = await stack.enter_async_context(Service(config.models))
-        bot = await stack.enter_async_context(Bot(config.bot, store, service))
-
-        stop = asyncio.Event()
-        with suppress(NotImplementedError):  # Windows
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
-        endings: list[asyncio.Future[object]] = [asyncio.ensure_future(stop.wait())]
+    _announce_start()
+    async with running_bot(config) as bot, AsyncExitStack() as stack:
+        connections = []
         if discord_token:
-            endings.append(await stack.enter_async_context(connect_discord(bot, config.discord, discord_token)))
+            connections.append(await stack.enter_async_context(connect_discord(bot, config.discord, discord_token)))
         if telegram_token:
-            endings.append(await stack.enter_async_context(connect_telegram(bot, config.telegram, telegram_token)))
+            connections.append(await stack.enter_async_context(connect_telegram(bot, config.telegram, telegram_token)))
         if config.page.enabled:
             url = await stack.enter_async_context(serve_page(bot, config.page))
             print(f"The local chat is at {url}", flush=True)
-            if config.page.open_browser and has_desktop():
+            if config.page.open_browser and _has_desktop():
                 await asyncio.to_thread(webbrowser.open, url)
-        # Closed first, so that whoever is waiting is told while the connections still stand.
-        stack.push_async_callback(service.close)
+        return await _until_stopped(*connections)
 
-        ended, _ = await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
-        for ending in ended:
-            ending.result()
-        return 0 if stop.is_set() else 1
+
+async def serve(config: Config) -> int:
+    check_exposure(config.serve, service_token())
+    _announce_start()
+    async with Service(config.models) as service, serve_api(service, config.serve, service_token()) as url:
+        print(f"The models are at {url}", flush=True)
+        return await _until_stopped()

@@ -39,11 +39,17 @@ class PageSettings(Table):
     open_browser: bool = True
 
 
+class ServeSettings(Table):
+    host: str = Field(default="127.0.0.1", min_length=1)
+    port: int = Field(default=8788, ge=0, le=65535)
+
+
 class Config(Table):
     bot: BotSettings = BotSettings()
     discord: DiscordSettings = DiscordSettings()
     telegram: TelegramSettings = TelegramSettings()
     page: PageSettings = PageSettings()
+    serve: ServeSettings = ServeSettings()
     models: ModelSettings = ModelSettings()
 
 

@@ -62,15 +62,18 @@ class Service:
         self.process: asyncio.subprocess.Process | None = None
 
     async def __aenter__(self) -> Self:
-        await self._start_worker()
-        self._supervisor = asyncio.create_task(self._supervise())
+        await self.start()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
+    async def start(self) -> None:
+        if self._supervisor is None:
+            await self._start_worker()
+            self._supervisor = asyncio.create_task(self._supervise())
+
     async def close(self) -> None:
-        """Decline everything that is waiting or under way, and end the model process."""
         if self._supervisor:
             self._supervisor.cancel()
             await asyncio.wait([self._supervisor])

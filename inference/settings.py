@@ -18,6 +18,7 @@ class ModelSettings(Table):
     queue_size: int = Field(default=16, ge=1)
     timeout_seconds: float = Field(default=60, gt=0)
     weights: str = ""
+    server_url: str = Field(default="", pattern=r"^(https?://\S+)?$")
     embedder: str = "google/siglip2-base-patch16-224"
     describer: str = "HuggingFaceTB/SmolVLM-500M-Instruct"
     writer: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"

@@ -77,3 +77,11 @@ class Inference(Protocol):
 
     async def humour(self, request: HumourRequest, *, background: bool = False) -> list[Reading]:
         """Return a reading for each text, in order."""
+
+
+class RunningInference(Inference, Protocol):
+    async def start(self) -> None:
+        """Become ready to answer, or raise SetupError. Does nothing the second time."""
+
+    async def close(self) -> None:
+        """Decline everything that is waiting or under way, and let go of the models."""

@@ -1,4 +1,4 @@
-"""Keeps other websites, and strangers on the network, out of the page."""
+"""Keeps other websites, and strangers on the network, out of the local servers."""
 
 import hmac
 import ipaddress
