@@ -1,9 +1,11 @@
 """Finds pretrained models on disk, downloading them the first time."""
 
+import contextlib
 import functools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import transformers
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors import safe_open
@@ -15,18 +17,20 @@ from deadpan.inference.types import SetupError
 NEEDED_FILES = ["*.json", "model*.safetensors", "vocab.txt"]
 
 
+def quieten_transformers() -> None:
+    """For entry points only. Downloads keep their progress bars; loading loses its bars and reports."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.set_tqdm_hook(lambda make, args, options: make(*args, **options | {"disable": True}))
+
+
 @functools.cache
 def locate(name: str) -> Path:
     """Return the folder of a Hugging Face model id or a local path. A complete copy needs no network."""
     if Path(name).is_dir():
         return Path(name)
     fetch = functools.partial(snapshot_download, name, allow_patterns=NEEDED_FILES, ignore_patterns=["*/*"])
-    try:
-        folder = Path(str(fetch(local_files_only=True)))
-        if any(folder.glob("model*.safetensors")):
-            return folder
-    except (LocalEntryNotFoundError, ValueError):
-        pass
+    with contextlib.suppress(LocalEntryNotFoundError, ValueError):  # Absent, or an interrupted download.
+        return Path(str(fetch(local_files_only=True)))
     try:
         return Path(str(fetch()))
     except (OSError, ValueError) as error:

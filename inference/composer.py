@@ -27,7 +27,8 @@ ECHO_LENGTH = 5
 def without_target(draft: Draft, writer: Writer) -> tuple[str, Draft]:
     """Split a roast that named its own target, so that it is judged like one that was given a target."""
     target, separator, line = draft.text.partition(TARGET_END)
-    return target, Draft(line, draft.states[len(writer.encode(target + separator)) :])
+    skipped = len(writer.encode(target + separator))
+    return target, Draft(line, draft.states[skipped:], draft.surprisals[skipped:])
 
 
 class Drafter:

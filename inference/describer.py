@@ -15,6 +15,7 @@ from deadpan.inference.pictures import to_pixels
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.sampling import Sample, Sampling, sample
 
+QUESTION = "Write a detailed caption for this photo."
 ENOUGH_TOKENS = 18
 MAX_TOKENS = 40
 
@@ -45,7 +46,7 @@ class Describer:
 
     def describe(self, seen: Sequence[Tensor]) -> list[str]:
         # Starting the answer for it keeps the model from opening with "In this image we can see".
-        answers = self._ask(seen, "Write a detailed caption for this photo.", " A", self._stop_when_enough_is_said)
+        answers = self._ask(seen, QUESTION, " A", self._stop_when_enough_is_said)
         return [_whole_sentences(f"A {answer}") for answer in answers]
 
     def read(self, seen: Sequence[Tensor]) -> list[str]:

@@ -18,7 +18,7 @@ from deadpan.inference.settings import ModelSettings
 
 CACHED_PICTURES = 64
 CACHE_SECONDS = 600
-HAS_WORDS = 0.5
+HAS_WORDS = 0.4
 
 
 @dataclass

@@ -10,8 +10,12 @@ from deadpan.inference.writer import Draft
 
 
 def features(drafts: Sequence[Draft]) -> Tensor:
-    normalised = [F.normalize(draft.states, dim=1) for draft in drafts]
-    return torch.stack([torch.cat([states.mean(0), states[-1]]) for states in normalised])
+    rows = []
+    for draft in drafts:
+        states, surprisals = F.normalize(draft.states, dim=1), draft.surprisals
+        fluency = torch.stack([surprisals.mean(), surprisals.max(), surprisals.sum()])
+        rows.append(torch.cat([states.mean(0), states[-1], fluency]))
+    return torch.stack(rows)
 
 
 class Judge:

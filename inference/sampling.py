@@ -14,6 +14,8 @@ class Sample:
     tokens: list[int] = field(default_factory=list)
     states: list[Tensor] = field(default_factory=list)
     """The decoder's middle state at each token, for the judge."""
+    surprisals: list[float] = field(default_factory=list)
+    """How unexpected the decoder found each token, before any steering."""
     finished: bool = False
 
 
@@ -55,14 +57,18 @@ def sample(
     logits = decoder.head(states[lengths.cumsum(0) - 1]).repeat_interleave(sampling.count, 0)
     active = list(range(len(samples)))
     for step in range(sampling.max_tokens):
+        log_odds = logits.float().log_softmax(1)
         if steer:
             for index, row in zip(active, logits, strict=True):
                 steer(samples[index], row)
-        for index, token in zip(active, choose_tokens(logits, sampling, generator).tolist(), strict=True):
+        chosen = choose_tokens(logits, sampling, generator)
+        surprisals = -log_odds.gather(1, chosen[:, None].to(log_odds.device))[:, 0]
+        for index, token, surprisal in zip(active, chosen.tolist(), surprisals.tolist(), strict=True):
             if token in stop_tokens:
                 samples[index].finished = True
             else:
                 samples[index].tokens.append(token)
+                samples[index].surprisals.append(surprisal)
         active = [index for index in active if not samples[index].finished]
         if not active or step + 1 == sampling.max_tokens:
             break

@@ -12,9 +12,8 @@ from deadpan.inference import weightfile
 
 SHARPNESS = 100.0
 MENTION_BONUS = 2.0
-# A tag must be this likely, and not far behind the best: fewer tags are better than wrong ones.
-LEAST_SHARE = 0.01
-LEAST_SHARE_OF_BEST = 0.04
+# A tag must be this likely: fewer tags are better than wrong ones.
+LEAST_SHARE = 0.035
 
 
 def split_words(tag: str) -> list[str]:
@@ -43,7 +42,7 @@ class Tagger(nn.Module):
         words = " {} ".format(" ".join(re.findall(r"\w+", text.lower())))
         mentioned = torch.tensor([spaced in words for spaced in self._spaced])
         shares, indices = (self(embeddings) + MENTION_BONUS * mentioned).softmax(1).mean(0).sort(descending=True)
-        sure = shares >= max(LEAST_SHARE, LEAST_SHARE_OF_BEST * float(shares[0]))
+        sure = shares >= LEAST_SHARE
         taken = {self._group_of.get(tag) for tag in re.findall(r"#(\w+)", text.lower())}
         chosen = []
         for index in indices[sure].tolist():

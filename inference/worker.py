@@ -9,8 +9,7 @@ import sys
 import threading
 from typing import Any
 
-import transformers
-
+from deadpan.inference.backbones import quieten_transformers
 from deadpan.inference.engine import Engine
 from deadpan.inference.errors import log_failure
 from deadpan.inference.frames import HEADER, pack
@@ -43,7 +42,7 @@ def main() -> None:
     # A library's stray print must not corrupt the pipe.
     pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    transformers.logging.set_verbosity_error()
+    quieten_transformers()
 
     def send(message: object) -> None:
         pipe.write(pack(message))

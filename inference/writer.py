@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 from transformers import AutoConfig
 
@@ -18,6 +19,7 @@ class Draft:
     text: str
     states: Tensor
     """The writer's middle state at each token, which is what the judge reads."""
+    surprisals: Tensor
 
 
 def merging(adapter: Mapping[str, Tensor], runtime: Runtime) -> LinearFactory:
@@ -49,14 +51,23 @@ class Writer:
         embedded = self.decoder.embed([self.start, *self.encode(prompt)])
         samples = sample(self.decoder, [embedded], sampling, {self.end}, seed, steer)
         finished = {self.tokenizer.decode(one.tokens): one for one in samples if one.finished and one.tokens}
-        return [Draft(text, torch.stack(one.states).float().cpu()) for text, one in finished.items()]
+        return [
+            Draft(text, torch.stack(one.states).float().cpu(), torch.tensor(one.surprisals))
+            for text, one in finished.items()
+        ]
 
     @torch.inference_mode()
     def read(self, prompt: str, texts: Sequence[str]) -> list[Draft]:
         """The drafts that `write` would have given for these continuations."""
         head, branches = [self.start, *self.encode(prompt)], [self.encode(text) for text in texts]
-        lengths = [len(branch) for branch in branches]
-        _, positions, visible = branch_layout(len(head), lengths)
+        _, positions, visible = branch_layout(len(head), [len(branch) for branch in branches])
         tokens = head + [token for branch in branches for token in branch]
-        states = self.decoder(self.decoder.embed(tokens), positions, visible)[1][len(head) :].float().cpu()
-        return [Draft(text, part) for text, part in zip(texts, states.split(lengths), strict=True)]
+        final, middle = self.decoder(self.decoder.embed(tokens), positions, visible)
+        drafts, start = [], len(head)
+        for text, branch in zip(texts, branches, strict=True):
+            end = start + len(branch)
+            logits = self.decoder.head(final[[len(head) - 1, *range(start, end - 1)]]).float().cpu()
+            surprisals = F.cross_entropy(logits, torch.tensor(branch), reduction="none")
+            drafts.append(Draft(text, middle[start:end].float().cpu(), surprisals))
+            start = end
+        return drafts

@@ -47,12 +47,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("deadpan").setLevel(logging.INFO)
 
-    import transformers
-
+    from deadpan.inference.backbones import quieten_transformers
     from deadpan.inference.runtime import Runtime
     from deadpan.training.recipe import Run
 
-    transformers.logging.set_verbosity_error()
+    quieten_transformers()
     try:
         run = Run(models, Runtime.choose(models.device), arguments.out, arguments.data, arguments.limit)
         for name in RECIPES if "all" in arguments.recipes else arguments.recipes:

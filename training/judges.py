@@ -2,6 +2,7 @@
 
 import functools
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -11,9 +12,9 @@ from tqdm import tqdm
 
 from deadpan.inference import weightfile
 from deadpan.inference.composer import Drafter, without_target
-from deadpan.inference.judge import features
 from deadpan.inference.prompts import Scene, aimed_at, poem_cue, roast_cue
-from deadpan.inference.writer import Writer
+from deadpan.inference.writer import Draft, Writer
+from deadpan.training.drafts import cached_features
 from deadpan.training.linear import fit_head
 from deadpan.training.recipe import CORPUS, Run, read_json_lines
 
@@ -22,12 +23,12 @@ FREEDOM = 0.0005
 MEETS_RUBRIC = 2
 
 
-def read_drafts(writer: Writer, row: dict[str, Any]) -> Tensor:
+def read_drafts(writer: Callable[[], Writer], row: dict[str, Any]) -> list[Draft]:
     prompt = Scene(row["scene"]).prompt()
     if "form" in row:
-        return features(writer.read(prompt + poem_cue(row["form"], ""), [text for _, text in row["drafts"]]))
+        return writer().read(prompt + poem_cue(row["form"], ""), [text for _, text in row["drafts"]])
     texts = [f"{aimed_at(target)} {text}" for _, target, text in row["drafts"]]
-    return features([without_target(draft, writer)[1] for draft in writer.read(prompt + roast_cue(row["heat"]), texts)])
+    return [without_target(draft, writer())[1] for draft in writer().read(prompt + roast_cue(row["heat"]), texts)]
 
 
 def fit(vectors: Tensor, grades: Tensor) -> tuple[Tensor, Tensor]:
@@ -37,20 +38,18 @@ def fit(vectors: Tensor, grades: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def train(run: Run) -> dict[str, float]:
-    drafter = functools.cache(lambda: Drafter(run.models, run.runtime))
-    adapter = zlib.crc32(run.models.weights_file("writer").read_bytes())
-    tensors, figures = {}, {}
+    writer = functools.cache(lambda: Drafter(run.models, run.runtime).writer)
+    adapter = run.checksum("writer")
+    tensors: dict[str, Tensor] = {}
+    figures: dict[str, float] = {}
     for kind in ("roast", "poem"):
-        rows, parts = [], []
-        for path in tqdm(sorted(CORPUS.glob(f"graded/{kind}s-*.jsonl"))[: run.limit], kind, disable=None):
-            batch = read_json_lines(path)[: run.limit]
-            rows += batch
-
-            def compute(batch: list[Any] = batch) -> Tensor:
-                return torch.cat([read_drafts(drafter().writer, row) for row in batch])
-
-            parts.append(run.cached("drafts", (adapter, batch), compute))
-        vectors = torch.cat(parts)
+        rows = read_json_lines(CORPUS / f"graded-{kind}s.jsonl")[: run.limit]
+        vectors = torch.cat(
+            [
+                cached_features(run, adapter, row, functools.partial(read_drafts, writer, row))
+                for row in tqdm(rows, kind, disable=None)
+            ]
+        )
         grades = torch.tensor([draft[0] for row in rows for draft in row["drafts"]])
         folds = torch.tensor([zlib.crc32(row["scene"].encode()) % FOLDS for row in rows for _ in row["drafts"]])
         scores = torch.empty(len(grades))

@@ -33,7 +33,7 @@ class FrozenLinear(nn.Module):
     def forward(self, inputs: Tensor) -> Any:
         if self.transposed is None:
             return self.layer(inputs)
-        return _ThroughFrozen.apply(inputs, self.layer, self.transposed)
+        return _ThroughFrozen.apply(inputs, self.layer, self.transposed)  # type: ignore[no-untyped-call]
 
 
 class LoraLinear(nn.Module):

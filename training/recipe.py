@@ -31,6 +31,9 @@ class Run:
     def output(self, name: str) -> Path:
         return self.out / f"{name}.safetensors"
 
+    def checksum(self, name: str) -> int:
+        return zlib.crc32(self.models.weights_file(name).read_bytes())
+
     def scratch(self, name: str, inputs: object) -> Path:
         """A file for a checkpoint or features, named after its inputs so that a change starts afresh."""
         (self.out / "scratch").mkdir(parents=True, exist_ok=True)
@@ -54,5 +57,6 @@ def read_json_lines(*paths: Path) -> list[Any]:
 
 def read_table(path: Path, delimiter: str = ",") -> list[dict[str, str]]:
     with path.open(encoding="utf-8", newline="") as file:
-        quoting = csv.QUOTE_MINIMAL if delimiter == "," else csv.QUOTE_NONE
-        return list(csv.DictReader(file, delimiter=delimiter, quoting=quoting))
+        return list(
+            csv.DictReader(file, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if delimiter == "," else csv.QUOTE_NONE)
+        )

@@ -17,7 +17,7 @@ from deadpan.training.recipe import CORPUS, Run, read_table
 
 STEPS = 150
 # Posters leave out most tags that are true, so the model is held close to where it started.
-VECTOR_PULL = 0.0004
+VECTOR_PULL = 0.002
 BIAS_PULL = 0.0005
 
 Post = tuple[Path, set[str]]
@@ -44,7 +44,8 @@ def captioned_photos(run: Run) -> Iterator[Post]:
         once: dict[int, set[str]] = {}
         twice: dict[int, set[str]] = {}
         for row in listing["annotations"]:
-            words = re.findall("[a-z]+", row["caption"].lower())
+            words = re.findall("(?:hot |teddy )?[a-z]+", row["caption"].lower())  # Neither is an animal.
+            words = [word.replace(" ", "") for word in words]
             terms = {*words, *map(str.__add__, words, words[1:])}
             twice.setdefault(row["image_id"], set()).update(terms & once.setdefault(row["image_id"], set()))
             once[row["image_id"]] |= terms

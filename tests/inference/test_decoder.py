@@ -76,6 +76,7 @@ def test_a_seed_repeats_and_early_finishers_disturb_nobody(writer):
     longest = max(first, key=lambda one: len(one.states))
     [alone] = writer.read(PROMPT, [writer.tokenizer.decode(longest.tokens[: len(longest.states)])])
     torch.testing.assert_close(torch.stack(longest.states), alone.states, atol=1e-2, rtol=1e-3)
+    assert alone.surprisals.tolist() == pytest.approx(longest.surprisals[: len(longest.states)], abs=1e-2)
 
 
 def test_a_typed_control_token_stays_text(writer):

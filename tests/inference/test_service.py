@@ -54,6 +54,6 @@ async def test_commands_go_first_and_automatic_work_is_shed_first():
 
 
 async def test_weights_for_another_backbone_are_a_clear_error():
-    with pytest.raises(SetupError, match="trained for .* not another/encoder"):
+    with pytest.raises(SetupError, match=r"trained for .* not another/encoder"):
         async with Service(ModelSettings(dialogue="another/encoder"), ["humour"]):
             pass
