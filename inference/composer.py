@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from deadpan.inference import weightfile
+from deadpan.inference.english import unknown_words
 from deadpan.inference.forms import FormGuide, keeps_form
 from deadpan.inference.judge import Judge
 from deadpan.inference.originality import fingerprints, words_of
@@ -17,7 +18,7 @@ from deadpan.inference.settings import ModelSettings
 from deadpan.inference.types import Form, Heat, PoemRequest, Refusal, RoastRequest
 from deadpan.inference.writer import Draft, Writer, merging
 
-ROAST_SAMPLING = Sampling(count=1, max_tokens=32, temperature=0.8, min_p=0.08)
+ROAST_SAMPLING = Sampling(count=1, max_tokens=32, temperature=0.75, min_p=0.1)
 POEM_SAMPLING = Sampling(count=1, max_tokens=60, temperature=0.7, min_p=0.1)
 KEPT = 3
 ATTEMPTS = 2
@@ -61,6 +62,7 @@ class Drafter:
         given = {run for text in (scene.post, scene.printed_words, wish) for run in fingerprints(text, ECHO_LENGTH)}
         return (
             len(words_of(draft.text)) >= 4
+            and unknown_words(draft.text) <= set(words_of(f"{scene.prompt()} {wish}"))
             and self._corpus.isdisjoint(fingerprints(draft.text))
             and given.isdisjoint(fingerprints(draft.text, ECHO_LENGTH))
             and is_fair(draft.text, scene.description, teasing=teasing)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import torch
 from PIL import Image
 from torch import Tensor
-from transformers import AutoConfig
+from transformers import AttentionInterface, AutoConfig
 from transformers.models.idefics3.modeling_idefics3 import Idefics3Connector, Idefics3VisionTransformer
 
 from deadpan.inference.backbones import Checkpoint, load_tokenizer, locate
@@ -20,10 +20,20 @@ ENOUGH_TOKENS = 18
 MAX_TOKENS = 40
 
 
+def _bfloat16_attention(
+    _module: object, queries: Tensor, keys: Tensor, values: Tensor, _mask: object, scaling: float, **_: object
+) -> tuple[Tensor, None]:
+    """torch's fused CPU attention is no faster in bfloat16. Plain products are, and one head fits the cache."""
+    heads = zip((queries[0] * scaling).bfloat16(), keys[0].bfloat16(), values[0].bfloat16(), strict=True)
+    attended = torch.stack([(query @ key.T).softmax(-1) @ value for query, key, value in heads], 1)
+    return attended[None].to(queries.dtype), None
+
+
 class Describer:
     def __init__(self, backbone: str, runtime: Runtime) -> None:
         config = AutoConfig.from_pretrained(locate(backbone))
-        config.vision_config._attn_implementation = "sdpa"
+        AttentionInterface.register("deadpan_bfloat16", _bfloat16_attention)
+        config.vision_config._attn_implementation = "deadpan_bfloat16" if runtime.has_cpu_bfloat16 else "sdpa"
         checkpoint = Checkpoint(backbone)
         with torch.device("meta"):
             encoder, connector = Idefics3VisionTransformer(config.vision_config), Idefics3Connector(config)

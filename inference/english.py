@@ -26,6 +26,10 @@ def syllables(text: str) -> int | None:
     return sum(phone[-1].isdigit() for phones in sounds for phone in phones) if all(sounds) else None
 
 
+def unknown_words(text: str) -> set[str]:
+    return {word for word in words_of(text) if not (word.isdigit() or _phones(word) or _phones(word.removesuffix("s")))}
+
+
 def rhyme_sound(word: str) -> str | None:
     """From the last stressed vowel to the end."""
     phones = _phones(word)

@@ -31,6 +31,11 @@ class Runtime:
         has_bfloat16 = chosen.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         return cls(chosen, torch.bfloat16 if has_bfloat16 else torch.float16, quantised=False)
 
+    @property
+    def has_cpu_bfloat16(self) -> bool:
+        """Whether precision is already being traded for speed on a processor that multiplies bfloat16 natively."""
+        return self.quantised and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
     def place(self, tensor: Tensor) -> Tensor:
         return tensor.to(self.device, self.dtype)
 

@@ -1,6 +1,7 @@
 """Low-rank adapters on the served decoder's frozen layers."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -55,11 +56,13 @@ class Adapters:
 
     def __init__(self, rank: int, first_layer: int, runtime: Runtime) -> None:
         self.rank, self.first_layer, self.runtime = rank, first_layer, runtime
+        self.head_dtype = torch.bfloat16 if runtime.has_cpu_bfloat16 else runtime.dtype
         self.parameters: dict[str, nn.Parameter] = {}
 
     def __call__(self, name: str, weight: Tensor) -> nn.Module:
         if name == "head":
-            return FrozenLinear(weight, self.runtime)
+            # In int8, the small gradients of unlikely tokens would round to zero, and junk words would creep up.
+            return replace(self.runtime, quantised=False, dtype=self.head_dtype).linear(weight)
         if int(name.partition(".")[0]) < self.first_layer:
             return self.runtime.linear(weight)
         layer = LoraLinear(weight, self.rank, self.runtime)

@@ -59,11 +59,12 @@ def build_tree(writer: Writer, scene: Scene, examples: Sequence[Example]) -> Tre
 
 def summed_loss(writer: Writer, tree: Tree) -> Tensor:
     _, positions, visible = branch_layout(tree.prompt_length, tree.branch_lengths)
-    with torch.autocast("cpu", enabled=bool(torch.cpu.get_capabilities().get("avx512_bf16"))):
-        states = writer.decoder(writer.decoder.embed(tree.tokens), positions, visible)[0]
-    targets = tree.targets.to(states.device)
+    targets = tree.targets.to(writer.decoder.runtime.device)
     scored = targets != UNSCORED
-    return F.cross_entropy(writer.decoder.head(states[scored]).float(), targets[scored], reduction="sum")
+    with torch.autocast("cpu", enabled=writer.decoder.runtime.has_cpu_bfloat16):
+        states = writer.decoder(writer.decoder.embed(tree.tokens), positions, visible)[0]
+        logits = writer.decoder.head(states[scored])
+    return F.cross_entropy(logits.float(), targets[scored], reduction="sum")
 
 
 def save_checkpoint(path: Path, step: int, adapters: Adapters, optimiser: torch.optim.Optimizer) -> None:

@@ -1,4 +1,4 @@
-from deadpan.inference.english import rhymes, syllables
+from deadpan.inference.english import rhymes, syllables, unknown_words
 from deadpan.inference.forms import keeps_form
 
 
@@ -19,3 +19,7 @@ def test_forms():
     assert [keeps_form(haiku, form) for form in ("haiku", "rhyme", "free")] == [True, False, False]
     assert [keeps_form(quatrain, form) for form in ("haiku", "rhyme", "free")] == [False, True, True]
     assert not keeps_form(haiku.replace("cup", "teacup"), "haiku")
+
+
+def test_made_up_words_are_noticed():
+    assert unknown_words("The giraffes got their ownembrance day, all 2 of them.") == {"ownembrance"}
