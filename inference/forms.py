@@ -32,6 +32,10 @@ class FormGuide:
         pieces = tokenizer.decode_batch([[token] for token in range(vocabulary_size)])
         self._words = {token: piece[1:] for token, piece in enumerate(pieces) if re.fullmatch(" [A-Za-z]+", piece)}
         self._line_ends = torch.tensor([token for token, piece in enumerate(pieces) if "\n" in piece] + [end])
+        # With words barred, the writer would reach for these and spell a word out after them.
+        self._blanks = torch.tensor(
+            [token for token, piece in enumerate(pieces) if not piece.strip(" ") and token != end]
+        )
         self._word_syllables = torch.zeros(vocabulary_size)
         self._word_syllables[list(self._words)] = torch.tensor([syllables(w) or 1.0 for w in self._words.values()])
 
@@ -53,6 +57,7 @@ class FormGuide:
             return
         left = HAIKU[len(lines) - 1] - so_far
         logits[self._word_syllables > max(left, 0)] = -torch.inf
+        logits[self._blanks] = -torch.inf
         if left > 0:
             logits[self._line_ends] = -torch.inf
 

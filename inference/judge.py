@@ -23,5 +23,5 @@ class Judge:
         self._weight, self._bias = tensors[f"{kind}.weight"], tensors[f"{kind}.bias"]
 
     def score(self, drafts: Sequence[Draft]) -> list[float]:
-        """Log-odds that each meets the rubric."""
+        """The grade that each is expected to get, from 0 to 3."""
         return (features(drafts) @ self._weight + self._bias).tolist() if drafts else []

@@ -4,12 +4,12 @@ import zlib
 from dataclasses import dataclass
 
 import torch
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from torch import Tensor
 
 from deadpan.inference import weightfile
 from deadpan.inference.humour import LAYERS, MessageEncoder
-from deadpan.training.linear import fit_head
 from deadpan.training.recipe import CORPUS, Run, read_json_lines, read_table
 
 FOLDS = 5
@@ -39,7 +39,11 @@ def fit_sources(sources: list[Source], freedom: float, balance: bool) -> tuple[T
         balanced = torch.where(source.labels, 0.5 / share, 0.5 / (1 - share))
         weights.append(source.importance * (balanced if balance else torch.ones(len(source.labels))))
     vectors, labels = torch.cat([one.vectors for one in sources]), torch.cat([one.labels for one in sources])
-    return fit_head(vectors, labels, freedom, torch.cat(weights))
+    mean, spread = vectors.mean(0), vectors.std(0).clamp(min=1e-6)
+    model = LogisticRegression(C=freedom, max_iter=500)
+    model.fit(((vectors - mean) / spread).numpy(), labels.numpy(), torch.cat(weights).numpy())
+    weight = torch.from_numpy(model.coef_[0]).float() / spread
+    return weight, float(model.intercept_[0]) - weight @ mean
 
 
 def train(run: Run) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""The judges' recipe: logistic heads on the writer's states, from rubric labels of its own drafts."""
+"""The judges' recipe: linear heads on the writer's states, from rubric labels of its own drafts."""
 
 import functools
 import zlib
@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 from torch import Tensor
 from tqdm import tqdm
@@ -15,11 +16,12 @@ from deadpan.inference.composer import Drafter, without_target
 from deadpan.inference.prompts import Scene, aimed_at, poem_cue, roast_cue
 from deadpan.inference.writer import Draft, Writer
 from deadpan.training.drafts import cached_features
-from deadpan.training.linear import fit_head
 from deadpan.training.recipe import CORPUS, Run, read_json_lines
 
 FOLDS = 5
-FREEDOM = 0.0005
+PENALTY = 8000
+FLUENCY_FEATURES = 3
+FLUENCY_EMPHASIS = 12
 MEETS_RUBRIC = 2
 
 
@@ -32,9 +34,12 @@ def read_drafts(writer: Callable[[], Writer], row: dict[str, Any]) -> list[Draft
 
 
 def fit(vectors: Tensor, grades: Tensor) -> tuple[Tensor, Tensor]:
-    """Each step up the scale is a yes-or-no question, and one direction answers them all."""
-    labels = torch.cat([grades >= step for step in (1, 2, 3)])
-    return fit_head(vectors.repeat(3, 1), labels, FREEDOM)
+    """Ridge regression onto the grade. Fluency is three features among thousands, so it is penalised less."""
+    mean, spread = vectors.mean(0), vectors.std(0).clamp(min=1e-6)
+    spread[-FLUENCY_FEATURES:] /= FLUENCY_EMPHASIS
+    model = Ridge(PENALTY).fit(((vectors - mean) / spread).numpy(), grades.numpy())
+    weight = torch.from_numpy(model.coef_).float() / spread
+    return weight, float(model.intercept_) - weight @ mean
 
 
 def train(run: Run) -> dict[str, float]:

@@ -1,0 +1,71 @@
+"""The peer: the same models, adapter, number of drafts and checks, written the way transformers documents."""
+
+import io
+
+import torch
+from PIL import Image
+from transformers import (
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoProcessor,
+    AutoTokenizer,
+    SiglipImageProcessor,
+    SiglipVisionModel,
+    pipeline,
+)
+
+from deadpan.inference import weightfile
+from deadpan.inference.composer import KEPT, POEM_SAMPLING, ROAST_SAMPLING
+from deadpan.inference.decoder import FUSED_PROJECTIONS
+from deadpan.inference.describer import MAX_TOKENS, QUESTION
+from deadpan.inference.prompts import Scene, poem_cue, roast_cue
+from deadpan.inference.settings import ModelSettings
+
+
+class Stock:
+    """It skips the judge, which costs Deadpan next to nothing but would cost this one a further pass."""
+
+    def __init__(self, settings: ModelSettings, device: torch.device) -> None:
+        self.settings, self.device = settings, device
+        self.embedder_processor = SiglipImageProcessor.from_pretrained(settings.embedder)
+        self.embedder = SiglipVisionModel.from_pretrained(settings.embedder, dtype=torch.bfloat16).to(device)
+        self.processor = AutoProcessor.from_pretrained(settings.describer, do_image_splitting=False)
+        self.describer = AutoModelForImageTextToText.from_pretrained(settings.describer, dtype=torch.bfloat16).to(
+            device
+        )
+        self.tokenizer = AutoTokenizer.from_pretrained(settings.writer)
+        self.writer = AutoModelForCausalLM.from_pretrained(settings.writer, dtype=torch.bfloat16).requires_grad_(False)
+        adapter, _ = weightfile.load(settings.weights_file("writer"), settings.writer)
+        for name in (key.removesuffix(".up") for key in adapter if key.endswith(".up")):
+            index, fused = name.split(".")
+            weights = [self.writer.model.layers[int(index)].get_submodule(p).weight for p in FUSED_PROJECTIONS[fused]]
+            changes = (adapter[f"{name}.up"].T @ adapter[f"{name}.down"]).split([len(weight) for weight in weights])
+            for weight, change in zip(weights, changes, strict=True):
+                weight += change
+        self.writer.to(device)
+        self.toxicity = pipeline("text-classification", settings.toxicity, device=device)
+
+    @torch.inference_mode()
+    def write(self, job: str, data: bytes) -> list[str]:
+        picture = Image.open(io.BytesIO(data)).convert("RGB")
+        self.embedder(**self.embedder_processor(picture, return_tensors="pt").to(self.device, torch.bfloat16))
+
+        chat = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": QUESTION}]}]
+        text = self.processor.apply_chat_template(chat, add_generation_prompt=True) + " A"
+        inputs = self.processor(text=text, images=[picture], return_tensors="pt").to(self.device, torch.bfloat16)
+        answer = self.describer.generate(**inputs, max_new_tokens=MAX_TOKENS, do_sample=False)
+        scene = Scene("A" + self.processor.decode(answer[0, inputs.input_ids.shape[1] :], skip_special_tokens=True))
+
+        cue, sampling = (roast_cue("dry"), ROAST_SAMPLING) if job == "roast" else (poem_cue("free", ""), POEM_SAMPLING)
+        inputs = self.tokenizer(self.tokenizer.bos_token + scene.prompt() + cue, return_tensors="pt").to(self.device)
+        outputs = self.writer.generate(
+            **inputs,
+            do_sample=True,
+            num_return_sequences=self.settings.candidates,
+            max_new_tokens=sampling.max_tokens,
+            temperature=sampling.temperature,
+            min_p=sampling.min_p,
+        )
+        texts = self.tokenizer.batch_decode(outputs[:KEPT, inputs.input_ids.shape[1] :], skip_special_tokens=True)
+        self.toxicity(texts)
+        return texts
