@@ -67,6 +67,8 @@ def collect(arguments: argparse.Namespace) -> None:
             "poem": PoemRequest(data, seed=seed),
             "tags": TagsRequest([data], count=3),
         }
+        if seed % arguments.poem_every:
+            del requests["poem"]
         for job, request in requests.items():
             try:
                 answer = engine.answer(request)
@@ -130,6 +132,7 @@ if __name__ == "__main__":
     parser.add_argument("split", choices=["dev", "test"])
     parser.add_argument("--data", type=Path)
     parser.add_argument("--out", type=Path, default=Path("runs/judging"))
+    parser.add_argument("--poem-every", type=int, default=1, metavar="N", help="ask for a poem on every Nth photo")
     parser.add_argument("--weights", default="")
     parsed = parser.parse_args()
     steps[parsed.step](parsed)

@@ -18,8 +18,8 @@ from deadpan.inference.settings import ModelSettings
 from deadpan.inference.types import Form, Heat, PoemRequest, Refusal, RoastRequest
 from deadpan.inference.writer import Draft, Writer, merging
 
-ROAST_SAMPLING = Sampling(count=1, max_tokens=32, temperature=0.75, min_p=0.1)
-POEM_SAMPLING = Sampling(count=1, max_tokens=60, temperature=0.7, min_p=0.1)
+ROAST_SAMPLING = Sampling(count=1, max_tokens=32, temperature=0.75, min_p=0.1, stragglers=0.15)
+POEM_SAMPLING = Sampling(count=1, max_tokens=60, temperature=0.7, min_p=0.1, stragglers=0.15)
 KEPT = 3
 ATTEMPTS = 2
 ECHO_LENGTH = 5

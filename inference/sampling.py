@@ -25,6 +25,8 @@ class Sampling:
     max_tokens: int
     temperature: float = 0.0
     min_p: float = 0.0
+    stragglers: float = 0.0
+    """The share of samples not worth waiting for: a step costs nearly as much for the last few as for all."""
 
 
 def choose_tokens(logits: Tensor, sampling: Sampling, generator: torch.Generator) -> Tensor:
@@ -70,7 +72,7 @@ def sample(
                 samples[index].tokens.append(token)
                 samples[index].surprisals.append(surprisal)
         active = [index for index in active if not samples[index].finished]
-        if not active or step + 1 == sampling.max_tokens:
+        if len(active) <= sampling.stragglers * len(samples) or step + 1 == sampling.max_tokens:
             break
         rows = torch.tensor(active)
         sources = rows // sampling.count

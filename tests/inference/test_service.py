@@ -30,7 +30,7 @@ async def test_a_stuck_or_dead_process_gives_a_reason_and_is_replaced():
 
 
 async def test_commands_go_first_and_automatic_work_is_shed_first():
-    async with Service(ModelSettings(queue_size=3), ["humour"]) as service:
+    async with Service(ModelSettings(queue_size=3), ["humour", "tags"]) as service:
         outcomes = []
 
         async def ask(name):
