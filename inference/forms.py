@@ -15,12 +15,14 @@ from deadpan.inference.types import Form
 HAIKU = [5, 7, 5]
 LONGEST_LINE = 60
 RHYME_PULL = 4.0
+# A haiku line that ends on one of these was cut there only to make the count.
+DANGLING = {"a", "an", "the", "and", "but", "or", "of", "to", "with", "at", "as", "like", "its", "his", "their", "each"}
 
 
 def keeps_form(text: str, form: Form) -> bool:
     lines = text.splitlines()
     if form == "haiku":
-        return [syllables(line) for line in lines] == HAIKU
+        return [syllables(line) for line in lines] == HAIKU and all(words_of(x)[-1] not in DANGLING for x in lines)
     if not all(0 < len(line) <= LONGEST_LINE for line in lines):
         return False
     return len(lines) == 4 and rhymes(lines[1], lines[3]) if form == "rhyme" else 4 <= len(lines) <= 10
@@ -36,6 +38,7 @@ class FormGuide:
         self._blanks = torch.tensor(
             [token for token, piece in enumerate(pieces) if not piece.strip(" ") and token != end]
         )
+        self._dangling = torch.tensor([token for token, word in self._words.items() if word.lower() in DANGLING])
         self._word_syllables = torch.zeros(vocabulary_size)
         self._word_syllables[list(self._words)] = torch.tensor([syllables(w) or 1.0 for w in self._words.values()])
 
@@ -58,6 +61,8 @@ class FormGuide:
         left = HAIKU[len(lines) - 1] - so_far
         logits[self._word_syllables > max(left, 0)] = -torch.inf
         logits[self._blanks] = -torch.inf
+        if left == 1:
+            logits[self._dangling] = -torch.inf
         if left > 0:
             logits[self._line_ends] = -torch.inf
 
