@@ -1,6 +1,7 @@
 """The `deadpan` command. Heavy imports wait until a command needs them, so that `--help` is instant."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -49,6 +50,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # An emoji must not end a run on a legacy console.
 
     import asyncio
 

@@ -34,7 +34,7 @@ class Record(BaseModel):
 
 class PlainMessage(Record):
     speaker: str
-    text: str
+    text: str | None
     laughs: NonNegativeInt | None = None
 
 
@@ -44,7 +44,7 @@ class PlainThread(Record):
 
     def threads(self) -> list[Thread]:
         messages = [
-            Message(str(index), PLACE, Person(one.speaker, one.speaker), 0, one.text, laughs=one.laughs or 0)
+            Message(str(index), PLACE, Person(one.speaker, one.speaker), 0, one.text or "", laughs=one.laughs or 0)
             for index, one in enumerate(self.messages)
         ]
         return [Thread(self.id, messages)]
@@ -149,6 +149,8 @@ def _conversations(messages: list[Message]) -> list[Thread]:
 
 
 def _parse(document: object) -> list[Thread]:
+    if isinstance(document, list) and document and all(isinstance(item, dict) for item in document):
+        return [thread for item in document for thread in _parse(item)]
     if not isinstance(document, dict):
         raise Refusal('expected an object like {"id": ..., "messages": [...]}')
     if "chats" in document:

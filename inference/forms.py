@@ -19,10 +19,15 @@ RHYME_PULL = 4.0
 DANGLING = {"a", "an", "the", "and", "but", "or", "of", "to", "with", "at", "as", "like", "its", "his", "their", "each"}
 
 
+def _dangles(line: str) -> bool:
+    opens_a_sentence = re.search(r"[.!?] +\w+ *$", line)
+    return bool(opens_a_sentence) or words_of(line)[-1] in DANGLING
+
+
 def keeps_form(text: str, form: Form) -> bool:
     lines = text.splitlines()
     if form == "haiku":
-        return [syllables(line) for line in lines] == HAIKU and all(words_of(x)[-1] not in DANGLING for x in lines)
+        return [syllables(line) for line in lines] == HAIKU and not any(map(_dangles, lines))
     if not all(0 < len(line) <= LONGEST_LINE for line in lines):
         return False
     return len(lines) == 4 and rhymes(lines[1], lines[3]) if form == "rhyme" else 4 <= len(lines) <= 10

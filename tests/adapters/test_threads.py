@@ -22,6 +22,7 @@ def test_json_lines_as_editors_save_them(read):
     assert [(thread.id, [m.laughs for m in thread.messages]) for thread in clean] == [(7, [0, 2])] * 2
     assert read(f"\r\n{LINE}\r\n\r\n{LINE}", "utf-8-sig") == clean
     assert read(json.dumps(THREAD, indent=2)) == clean[:1]
+    assert read(json.dumps([THREAD, THREAD], indent=2)) == clean
 
 
 def test_a_bad_line_is_named_and_the_rest_are_read(read):

@@ -20,6 +20,7 @@ def test_forms():
     assert [keeps_form(quatrain, form) for form in ("haiku", "rhyme", "free")] == [False, True, True]
     assert not keeps_form(haiku.replace("cup", "teacup"), "haiku")
     assert not keeps_form(haiku.replace("cup on the shelf,", "blue cup on the"), "haiku")
+    assert not keeps_form(haiku.replace("cup on the shelf,", "cup, one shelf. It"), "haiku")
 
 
 def test_made_up_words_are_noticed():
