@@ -1,61 +1,36 @@
-"""Turns a file's bytes into an upright RGB picture no larger than the models need."""
+"""Turns a file's bytes into the pixels that the models take."""
 
-import io
-import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
-import pillow_heif
 import torch
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 from torch import Tensor
 
-from deadpan.inference.types import MAX_PICTURE_BYTES, MAX_PICTURE_PIXELS, TOO_MANY_BYTES, Refusal
+from deadpan.inference.decoding import decode_picture
+from deadpan.inference.runtime import Runtime
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 WORKING_SIDE = 512
-# An allow-list, because some of Pillow's other readers start external programs.
-FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "BMP", "TIFF")
-TOO_MANY_PIXELS = f"That picture is over {MAX_PICTURE_PIXELS // 1_000_000} megapixels, which is my limit."
 
 
 def decode(data: bytes) -> Image.Image:
-    if not data:
-        raise Refusal("That file is empty.")
-    if len(data) > MAX_PICTURE_BYTES:
-        raise Refusal(TOO_MANY_BYTES)
-    pillow_heif.register_heif_opener()
-    try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            picture: Image.Image = Image.open(io.BytesIO(data), formats=FORMATS)
-            if picture.width * picture.height > MAX_PICTURE_PIXELS:
-                raise Refusal(TOO_MANY_PIXELS)
-            picture.draft("RGB", (WORKING_SIDE, WORKING_SIDE))
-            ImageOps.exif_transpose(picture, in_place=True)
-            return _shrink_to_rgb(picture)
-    except Image.DecompressionBombError:
-        raise Refusal(TOO_MANY_PIXELS) from None
-    except UnidentifiedImageError:
-        raise Refusal(
-            "That isn't a picture I can read. I take JPEG, PNG, WebP, GIF, HEIC, AVIF, BMP and TIFF."
-        ) from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
-        raise Refusal("That picture is damaged or cut off.") from None
-
-
-def _shrink_to_rgb(picture: Image.Image) -> Image.Image:
-    if picture.mode.startswith("I"):  # Pillow clips 16-bit greys to white instead of scaling them.
-        picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-    mode = "RGBA" if picture.has_transparency_data else "RGB"
-    if picture.mode != mode:
-        picture = picture.convert(mode)
     # Each side shrinks on its own, as the models see a square whatever the shape.
-    size = (min(picture.width, WORKING_SIDE), min(picture.height, WORKING_SIDE))
-    picture = picture.resize(size, Image.Resampling.LANCZOS, reducing_gap=2.0)
-    if mode == "RGBA":
-        picture = Image.alpha_composite(Image.new("RGBA", size, "white"), picture).convert("RGB")
-    return picture
+    return decode_picture(data, WORKING_SIDE, keep_shape=False)
 
 
-def to_pixels(picture: Image.Image, side: int, resample: Image.Resampling) -> Tensor:
-    """The square [1, 3, side, side] in [-1, 1] that SigLIP-style encoders take."""
-    array = np.array(picture.resize((side, side), resample))
-    return torch.from_numpy(array).permute(2, 0, 1)[None] / 127.5 - 1
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Pillow lets go of the interpreter while it decodes or resizes, so a batch can use every core."""
+    if len(items) < 2:
+        return list(map(work, items))
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(work, items))
+
+
+def stack_pixels(pictures: Sequence[Image.Image], side: int, resample: Image.Resampling, runtime: Runtime) -> Tensor:
+    """The squares [picture, 3, side, side] in [-1, 1] that SigLIP-style encoders take."""
+    arrays = in_parallel(lambda picture: np.asarray(picture.resize((side, side), resample)), pictures)
+    return runtime.place(torch.from_numpy(np.stack(arrays)).to(runtime.device).permute(0, 3, 1, 2) / 127.5 - 1)
