@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import sys
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 import discord
 from discord.ext import commands
@@ -15,6 +15,7 @@ from yarl import URL
 from deadpan.adapters.discord.cog import DeadpanCog
 from deadpan.adapters.discord.failures import REQUEST_FAILURES, describe
 from deadpan.adapters.discord.rendering import NO_MENTIONS
+from deadpan.adapters.loggers import held_down
 from deadpan.bot.config import DiscordSettings
 from deadpan.bot.core import Bot
 from deadpan.inference.errors import log_failure
@@ -62,7 +63,8 @@ async def connect(bot: Bot, settings: DiscordSettings, token: str) -> AsyncItera
     # discord.py takes its addresses only from these two, for the whole process.
     Route.BASE = settings.api_url.rstrip("/")
     DiscordWebSocket.DEFAULT_GATEWAY = URL(settings.gateway_url)
-    with _payloads_unlogged():
+    # At DEBUG, discord.py logs every message and every interaction's token.
+    with held_down(["discord"], logging.INFO):
         async with Client(settings) as client:
             await client.add_cog(DeadpanCog(client, bot))
             await _log_in(client, settings, token)
@@ -75,20 +77,6 @@ async def connect(bot: Bot, settings: DiscordSettings, token: str) -> AsyncItera
                 await client.close()
                 connection.cancel()
                 await asyncio.gather(connection, return_exceptions=True)
-
-
-@contextmanager
-def _payloads_unlogged() -> Iterator[None]:
-    """At DEBUG, discord.py logs every message and every interaction's token."""
-    names = [name for name in logging.root.manager.loggerDict if name.partition(".")[0] == "discord"]
-    levels = {logger: logger.level for logger in map(logging.getLogger, names)}
-    for logger in levels:
-        logger.setLevel(max(logger.getEffectiveLevel(), logging.INFO))
-    try:
-        yield
-    finally:
-        for logger, level in levels.items():
-            logger.setLevel(level)
 
 
 async def _log_in(client: Client, settings: DiscordSettings, token: str) -> None:

@@ -3,13 +3,14 @@
 import asyncio
 import logging
 import re
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from urllib.parse import urlsplit
 
 from telegram.error import InvalidToken, TelegramError
 from telegram.ext import AIORateLimiter, ApplicationBuilder
 
+from deadpan.adapters.loggers import SILENT, held_down
 from deadpan.adapters.telegram.handlers import AnyApplication, Handlers
 from deadpan.adapters.telegram.polling import REJECTED_TOKEN, Poller, is_rejected_token
 from deadpan.adapters.telegram.retry import patiently
@@ -29,7 +30,7 @@ REQUEST_SECONDS = 20
 async def connect(bot: Bot, settings: TelegramSettings, token: str) -> AsyncIterator[asyncio.Task[None]]:
     """Ready on entry. The task that it yields ends only if the token is revoked, with a SetupError."""
     async with AsyncExitStack() as stack:
-        stack.enter_context(_libraries_silenced())
+        stack.enter_context(held_down(INDISCREET_LOGGERS, SILENT))
         application = _build(settings, token.strip())
         # Application.shutdown leaves the connections open after a failed start.
         stack.push_async_callback(application.bot.shutdown)
@@ -87,15 +88,3 @@ async def _sign_in(application: AnyApplication, settings: TelegramSettings) -> N
             "Telegram's privacy mode is on, so the bot sees photos and talk only in groups where it is an admin. "
             "To turn it off, send /setprivacy to @BotFather, then add the bot to each group again."
         )
-
-
-@contextmanager
-def _libraries_silenced() -> Iterator[None]:
-    levels = {logger: logger.level for logger in map(logging.getLogger, INDISCREET_LOGGERS)}
-    for logger in levels:
-        logger.setLevel(logging.CRITICAL + 1)
-    try:
-        yield
-    finally:
-        for logger, level in levels.items():
-            logger.setLevel(level)
