@@ -1,6 +1,7 @@
 """The commands that answer files: a line of output for each input, in order."""
 
 import argparse
+import asyncio
 import json
 import sys
 import time
@@ -9,8 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from deadpan.adapters.card_files import prepare_folder, save_card
 from deadpan.adapters.threads import Thread, read_threads
 from deadpan.bot.assembly import choose_inference
+from deadpan.bot.card import draw_card
 from deadpan.bot.commands import check_argument
 from deadpan.bot.memory import MAX_TEXT_LENGTH
 from deadpan.bot.ranking import Ranking, rank
@@ -64,6 +67,10 @@ async def _answer_picture(file: str, arguments: argparse.Namespace, models: Runn
         )
         shown = (await models.write(request))[0]
         fields = {"text": shown}
+        if arguments.command == "poem" and arguments.card:
+            path = save_card(await asyncio.to_thread(draw_card, picture, shown), arguments.card, Path(file))
+            fields["card"] = str(path)
+            shown += f"\n\nCard: {path}"
     if len(arguments.pictures) > 1:
         shown = f"{file}:\n{shown}\n" if "\n" in shown else f"{file}: {shown}"
     return Answer({"file": file, **fields, "ms": _milliseconds_since(start)}, shown)
@@ -104,6 +111,8 @@ async def _answer_threads(file: str, models: RunningInference) -> AsyncIterator[
 
 
 async def answer_files(arguments: argparse.Namespace, settings: ModelSettings) -> int:
+    if arguments.command == "poem" and arguments.card:
+        prepare_folder(arguments.card)
     features: dict[str, Feature] = {"roast": "write", "poem": "write", "tags": "tags", "funniest": "humour"}
     models = choose_inference(settings, [features[arguments.command]])
     is_threads = arguments.command == "funniest"

@@ -39,6 +39,7 @@ def build_parser() -> argparse.ArgumentParser:
     roast.add_argument("--heat", choices=HEATS, default="dry", help="default: dry")
     poem.add_argument("--form", choices=FORMS, default="free", help="default: free")
     poem.add_argument("--theme", default="", help="a mood or theme")
+    poem.add_argument("--card", type=Path, metavar="FOLDER", help="also save each picture with its poem, as a JPEG")
     for command in (roast, poem):
         command.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same reply")
     tags.add_argument("-k", type=positive, default=5, metavar="N", help="the most tags to give (default: 5)")

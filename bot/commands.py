@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar
 
+from deadpan.bot.events import Command
 from deadpan.inference.types import Refusal
 
 Choice = TypeVar("Choice", bound=str)
@@ -37,9 +38,11 @@ def check_argument(argument: str) -> str:
     return argument
 
 
-def take_choice(argument: str, choices: Sequence[Choice], default: Choice) -> tuple[Choice, str]:
-    """Split a leading keyword, as in `spicy the sofa`, from the rest."""
-    words = argument.split()
+def take_choice(command: Command, choices: Sequence[Choice], default: Choice) -> tuple[Choice, str]:
+    """Split a leading keyword, as in `spicy the sofa`, from the rest, unless the choice came apart from the text."""
+    words = command.argument.split()
+    if command.choice is not None:
+        return next((choice for choice in choices if choice == command.choice), default), " ".join(words)
     for choice in choices:
         if words and words[0].lower().rstrip(",:") == choice:
             return choice, " ".join(words[1:])

@@ -98,8 +98,14 @@ class Bot:
 
     async def on_press(self, press: Press, responder: Responder) -> None:
         reply = await self._or_reason(self._answer_press(press, responder))
-        is_panel = press.action.startswith("set:") and bool(reply.buttons)
-        await (responder.send(reply) if reply.private and not is_panel else responder.edit(reply))
+        action, _, detail = press.action.partition(":")
+        is_panel = action == "set" and bool(reply.buttons)
+        try:
+            await (responder.send(reply) if reply.private and not is_panel else responder.edit(reply))
+        except Refusal as refusal:
+            if action == "card":
+                self._pictures.card_not_shown(detail)
+            await responder.send(Reply(str(refusal), private=True))
 
     async def _or_reason(self, answer: Awaitable[Reply]) -> Reply:
         try:
@@ -148,6 +154,11 @@ class Bot:
                 self._charge(chat, press.author)
                 async with responder.working():
                     return await self._pictures.run(job)
+            case "card":
+                job = self._pictures.begin_card(press, detail)
+                self._charge(chat, press.author)
+                async with responder.working():
+                    return await self._pictures.make_card(job)
         raise Refusal(EXPIRED)
 
     def _choose(self, chat: Chat, person: Person, agreed: bool) -> Reply:

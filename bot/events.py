@@ -41,6 +41,8 @@ class Picture:
     fetch: Callable[[], Awaitable[bytes]]
     size: int | None = None
     spoiler: bool = False
+    fetch_largest: Callable[[], Awaitable[bytes]] | None = None
+    """For a card, where `fetch` gives a reduced copy that is enough for the models."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ class Command:
     """The picture that came with the command itself, as an attachment or under its caption."""
     pointed_at: Message | None = None
     """The message that the command replied to, or was chosen from a menu on."""
+    choice: str | None = None
+    """The heat or form, where it has a field of its own; empty if left blank. With None it may lead `argument`."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +109,14 @@ class Link:
 
 
 @dataclass(frozen=True)
+class Card:
+    """A photo with its poem. Never report one back as a Picture: the photo's owner could not opt out of that."""
+
+    jpeg: bytes = field(repr=False)
+    alt_text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str
     buttons: Sequence[Button] = ()
@@ -116,10 +128,12 @@ class Reply:
     private: bool = False
     """Only the asker needs it: ephemeral, or a pop-up after a press, where the platform can."""
     spoiler: bool = False
+    card: Card | None = None
+    """Only in an edit. It replaces any picture that the message had, so a reply holds one card and takes it along."""
 
 
 class Responder(Protocol):
-    """Answers one command or press. The bot calls `send` or `edit` exactly once, or not at all for a repeat."""
+    """Answers one command or press. The bot calls `send` or `edit` once, or not at all for a repeat."""
 
     def working(self) -> AbstractAsyncContextManager[object]:
         """Acknowledge at once and show a typing or thinking state. Entered before anything slow."""
@@ -129,7 +143,10 @@ class Responder(Protocol):
     async def send(self, reply: Reply) -> None: ...
 
     async def edit(self, reply: Reply) -> None:
-        """Replace the message whose button was pressed. Called for presses only."""
+        """Replace the message whose button was pressed. Called for presses only.
+
+        Raise Refusal if the reply's card cannot be shown. The bot then calls `send` with the reason.
+        """
 
     async def history(self) -> Sequence[Message] | None:
         """The place's latest messages, oldest first, or None where the platform keeps them from bots."""

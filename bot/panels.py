@@ -16,6 +16,7 @@ HELP = """I roast pictures, write poems about them and know a joke when I read o
 /poem [free, haiku or rhyme] [a mood or theme]
 /tags suggests hashtags.
 Send these with a picture, point them at one, or just after one is posted.
+Card, under a poem, sets it with its picture.
 
 /funniest points at the funniest recent message.
 /privacy says what I read. /optin and /optout are your choice.

@@ -1,15 +1,17 @@
-"""`/roast`, `/poem` and `/tags`: which picture is meant, whose consent it needs, and "Another"."""
+"""`/roast`, `/poem` and `/tags`: which picture is meant, whose consent it needs, "Another" and "Card"."""
 
 import asyncio
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from cachetools import TTLCache
 
+from deadpan.bot.card import draw_card
 from deadpan.bot.commands import check_argument, take_choice
 from deadpan.bot.config import BotSettings
-from deadpan.bot.events import Button, Command, Message, Picture, Press, Reply
+from deadpan.bot.events import Button, Card, Command, Message, Picture, Press, Reply
 from deadpan.bot.memory import MAX_TEXT_LENGTH, Memory
 from deadpan.bot.store import Store
 from deadpan.inference.types import (
@@ -26,8 +28,10 @@ from deadpan.inference.types import (
 
 MAX_JOBS = 2000
 MAX_ALBUM_PICTURES = 4
+CARDS_AT_ONCE = 2  # Each may hold a huge picture, decoded.
 SPARES = 2  # Further down the ranking, a fresh draw is the better joke.
 EXPIRED = "That button has expired. Send the command again."
+BUSY = "I'm already on it."
 
 
 @dataclass
@@ -37,6 +41,10 @@ class Job:
     token: str = field(default_factory=lambda: secrets.token_hex(8))
     spares: list[str] = field(default_factory=list)
     shown: set[str] = field(default_factory=set)
+    text: str = field(default="", repr=False)
+    """What the reply says now."""
+    on_card: bool = False
+    """The reply shows a card. Telegram cannot take a picture off a message, so "Another" then draws a new one."""
     busy: bool = False
     awaits_consent: bool = False
 
@@ -56,6 +64,7 @@ class PictureCommands:
     def __init__(self, settings: BotSettings, store: Store, memory: Memory, inference: Inference) -> None:
         self._store, self._memory, self._inference = store, memory, inference
         self._jobs: TTLCache[str, Job] = TTLCache(MAX_JOBS, settings.memory_hours * 3600)
+        self._drawing = asyncio.Semaphore(CARDS_AT_ONCE)
 
     def begin(self, command: Command) -> Job:
         check_argument(command.argument)
@@ -93,25 +102,36 @@ class PictureCommands:
         job = self._pressed_job(press, token)
         if job.awaits_consent:
             raise Refusal(EXPIRED)
+        if job.busy:
+            raise Refusal(BUSY)
+        return job
+
+    def begin_card(self, press: Press, token: str) -> Job:
+        job = self.resume(press, token)
+        if job.command.name != "poem" or not job.text:
+            raise Refusal(EXPIRED)
+        if job.on_card:
+            raise Refusal("That poem has its card already.")
         return job
 
     async def run(self, job: Job) -> Reply:
-        if job.busy:
-            raise Refusal("I'm already on it.")
-        job.busy = True
-        try:
+        with self._working_on(job):
             text = await (self._tags(job) if job.command.name == "tags" else self._next_text(job))
-        finally:
-            job.busy = False
-        if job.token not in self._jobs:
-            raise Refusal("That picture was withdrawn while I was looking at it.")
+            card = await self._card(job, text) if job.on_card else None
+        job.text = text
         self._store.count(job.command.place.chat, job.command.name)
-        return Reply(
-            text,
-            buttons=[] if job.command.name == "tags" else [Button("Another", f"another:{job.token}")],
-            about=job.post,
-            spoiler=any(picture.spoiler for post in self._memory.album(job.post) for picture in post.pictures),
-        )
+        return self._reply(job, card)
+
+    async def make_card(self, job: Job) -> Reply:
+        with self._working_on(job):
+            card = await self._card(job, job.text)
+        job.on_card = True
+        self._store.count(job.command.place.chat, "card")
+        return self._reply(job, card)
+
+    def card_not_shown(self, token: str) -> None:
+        if job := self._jobs.get(token):
+            job.on_card = False
 
     def forget(self, is_gone: Callable[[Message], bool]) -> None:
         for job in [job for job in self._jobs.values() if is_gone(job.post)]:
@@ -119,6 +139,25 @@ class PictureCommands:
 
     def sweep(self) -> None:
         self._jobs.expire()
+
+    @contextmanager
+    def _working_on(self, job: Job) -> Iterator[None]:
+        if job.busy:
+            raise Refusal(BUSY)
+        job.busy = True
+        try:
+            yield
+        finally:
+            job.busy = False
+        if job.token not in self._jobs:
+            raise Refusal("That picture was withdrawn while I was looking at it.")
+
+    def _reply(self, job: Job, card: Card | None) -> Reply:
+        buttons = [] if job.command.name == "tags" else [Button("Another", f"another:{job.token}")]
+        if job.command.name == "poem" and card is None:
+            buttons.append(Button("Card", f"card:{job.token}"))
+        spoiler = any(picture.spoiler for post in self._memory.album(job.post) for picture in post.pictures)
+        return Reply(job.text, buttons, about=job.post, spoiler=spoiler, card=card)
 
     def _find_post(self, command: Command) -> Message:
         for post in (command.own_post, command.pointed_at):
@@ -151,9 +190,15 @@ class PictureCommands:
         job.shown.add(text := job.spares.pop(0))
         return text
 
+    async def _card(self, job: Job, poem: str) -> Card:
+        picture = job.post.pictures[0]
+        data = await (picture.fetch_largest() if picture.fetch_largest else download(picture))
+        async with self._drawing:
+            return Card(await asyncio.to_thread(draw_card, data, poem), f"A photo with this poem:\n{poem}")
+
     async def _request(self, job: Job) -> RoastRequest | PoemRequest:
         picture = await download(job.post.pictures[0])
         if job.command.name == "poem":
-            return PoemRequest(picture, *take_choice(job.command.argument, FORMS, "free"))
-        heat, target = take_choice(job.command.argument, HEATS, self._store.settings(job.command.place.chat).heat)
+            return PoemRequest(picture, *take_choice(job.command, FORMS, "free"))
+        heat, target = take_choice(job.command, HEATS, self._store.settings(job.command.place.chat).heat)
         return RoastRequest(picture, job.post.text, target, heat)

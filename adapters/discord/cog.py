@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Iterator, Mapping
+from collections.abc import Awaitable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import discord
 from cachetools import TTLCache
@@ -15,7 +16,7 @@ from deadpan.adapters.discord.outbox import DiscordOutbox
 from deadpan.adapters.discord.responder import InteractionResponder
 from deadpan.adapters.discord.spoiler_channels import SpoilerChannels
 from deadpan.bot.core import Bot
-from deadpan.bot.events import Command, Reply
+from deadpan.bot.events import Command, Picture, Reply
 from deadpan.inference.errors import log_failure
 
 log = logging.getLogger(__name__)
@@ -46,6 +47,7 @@ class DeadpanCog(commands.Cog, name="Deadpan"):
         self._registered: list[AppCommand] = []
         self._answering: set[asyncio.Future[None]] = set()
         self._thinking: TTLCache[int, bool] = TTLCache(10_000, TOKEN_SECONDS)
+        self._uploads: TTLCache[int, Sequence[Picture]] = TTLCache(10_000, TOKEN_SECONDS)
 
     async def cog_load(self) -> None:
         try:
@@ -78,6 +80,10 @@ class DeadpanCog(commands.Cog, name="Deadpan"):
                 self._thinking[source.id] = True
             elif translation.is_conversation(source):
                 message = translation.message(source, translation.place_of_message(source), self._client)
+                upload = self._uploads.pop(source.interaction_metadata.id, ()) if source.interaction_metadata else ()
+                if upload and message.pictures:
+                    # A card may take the copy's place, so "the latest picture" reads the upload itself.
+                    message = replace(message, pictures=upload)
                 self._bot.on_message(message, self._outbox, is_command=source.author == self._client.user)
 
     @commands.Cog.listener()
@@ -118,6 +124,7 @@ class DeadpanCog(commands.Cog, name="Deadpan"):
         name: str,
         argument: str = "",
         *,
+        choice: str = "",
         upload: discord.Attachment | None = None,
         pointed_at: discord.Message | None = None,
     ) -> None:
@@ -131,7 +138,10 @@ class DeadpanCog(commands.Cog, name="Deadpan"):
                 argument,
                 own_post=translation.upload(interaction, upload) if upload else None,
                 pointed_at=translation.message(pointed_at, place, self._client) if pointed_at else None,
+                choice=choice,
             )
+            if command.own_post:
+                self._uploads[interaction.id] = command.own_post.pictures
             responder = InteractionResponder(interaction, self._spoiler_channels, upload)
             await self._answer(self._bot.on_command(command, responder), responder)
 

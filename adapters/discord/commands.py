@@ -7,12 +7,10 @@ import discord
 from discord import app_commands
 
 from deadpan.bot.commands import COMMANDS, MAX_ARGUMENT_LENGTH
-from deadpan.inference.types import FORMS, HEATS, Form, Heat
+from deadpan.inference.types import Form, Heat
 
 MENUS = {"Roast": "roast", "Poem": "poem", "Hashtags": "tags"}
 PICTURE_HINT = "Leave it out for the latest picture here"
-# The chosen keyword and a space go in front of the text.
-MAX_TEXT_LENGTH = MAX_ARGUMENT_LENGTH - max(map(len, (*HEATS, *FORMS))) - 1
 
 AppCommand = app_commands.Command[Any, ..., None] | app_commands.ContextMenu
 
@@ -24,6 +22,7 @@ class Run(Protocol):
         name: str,
         argument: str = "",
         *,
+        choice: str = "",
         upload: discord.Attachment | None = None,
         pointed_at: discord.Message | None = None,
     ) -> None: ...
@@ -47,19 +46,19 @@ def _slash_command(run: Run, name: str, shown_name: str) -> app_commands.Command
     async def roast(
         interaction: discord.Interaction,
         picture: discord.Attachment | None = None,
-        target: app_commands.Range[str, 1, MAX_TEXT_LENGTH] = "",
+        target: app_commands.Range[str, 1, MAX_ARGUMENT_LENGTH] = "",
         heat: Heat | None = None,
     ) -> None:
-        await run(interaction, name, f"{heat or ''} {target}".strip(), upload=picture)
+        await run(interaction, name, target, choice=heat or "", upload=picture)
 
     @app_commands.describe(picture=PICTURE_HINT, form="The kind of poem", theme="A mood or theme")
     async def poem(
         interaction: discord.Interaction,
         picture: discord.Attachment | None = None,
         form: Form | None = None,
-        theme: app_commands.Range[str, 1, MAX_TEXT_LENGTH] = "",
+        theme: app_commands.Range[str, 1, MAX_ARGUMENT_LENGTH] = "",
     ) -> None:
-        await run(interaction, name, f"{form or ''} {theme}".strip(), upload=picture)
+        await run(interaction, name, theme, choice=form or "", upload=picture)
 
     @app_commands.describe(picture=PICTURE_HINT)
     async def tags(interaction: discord.Interaction, picture: discord.Attachment | None = None) -> None:

@@ -12,11 +12,15 @@ import aiohttp
 import discord
 
 from deadpan.adapters.discord.failures import REQUEST_FAILURES
-from deadpan.bot.events import Picture
+from deadpan.bot.events import Card, Picture
 from deadpan.inference.types import MAX_PICTURE_BYTES, TOO_MANY_BYTES, Refusal
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif", ".heic", ".heif", ".bmp", ".tif", ".tiff"}
-SHOWN_NAME = "deadpan-picture"
+CARD_NAME = "deadpan-card.jpg"
+# A copy's name says whose it is. That outlasts a restart, and holds for a message that answers no interaction.
+COPY_PREFIX = "deadpan-picture-"
+COPY_NAME = re.compile(rf"{COPY_PREFIX}(\d+)\.")
+MAX_ALT_TEXT_LENGTH = 1024
 SPOILER_TEXT = re.compile(r"\|\|.+?\|\|", re.DOTALL)
 DOWNLOAD_TIMEOUT = aiohttp.ClientTimeout(total=30)
 GONE = "That picture is gone. Post it again and I'll take a look."
@@ -33,6 +37,8 @@ class Source:
 
 
 def pictures_in(message: discord.Message, client: discord.Client) -> list[Picture]:
+    if message.author == client.user and any(item.filename.endswith(CARD_NAME) for item in message.attachments):
+        return []
     # The bot keeps these handles for hours, so they hold the message's id and not its text.
     origin = client.get_partial_messageable(message.channel.id).get_partial_message(message.id)
     return [Picture(partial(_fetch, client, item, origin), item.size, item.spoiler) for item in _sources(message)]
@@ -44,13 +50,20 @@ def uploaded_picture(attachment: discord.Attachment, client: discord.Client) -> 
     return Picture(partial(_fetch, client, source, None), source.size, source.spoiler)
 
 
-async def copy_to_show(attachment: discord.Attachment, *, spoiler: bool) -> discord.File:
+async def copy_to_show(attachment: discord.Attachment, uploader_id: int, *, spoiler: bool) -> discord.File:
     suffix = _suffix(attachment) if _suffix(attachment) in SUFFIXES else ".jpg"
-    return discord.File(io.BytesIO(await attachment.read()), SHOWN_NAME + suffix, spoiler=spoiler)
+    return discord.File(io.BytesIO(await attachment.read()), f"{COPY_PREFIX}{uploader_id}{suffix}", spoiler=spoiler)
 
 
-def shows_a_copy(message: discord.Message) -> bool:
-    return any(SHOWN_NAME in attachment.filename for attachment in message.attachments)
+def uploader_of_copy(message: discord.Message) -> int | None:
+    """Anyone can name a file so. Trust it only on the bot's own messages."""
+    names = (COPY_NAME.search(attachment.filename) for attachment in message.attachments)
+    return next((int(name[1]) for name in names if name), None)
+
+
+def card_to_show(card: Card, *, spoiler: bool) -> discord.File:
+    alt_text = card.alt_text[:MAX_ALT_TEXT_LENGTH]
+    return discord.File(io.BytesIO(card.jpeg), CARD_NAME, spoiler=spoiler, description=alt_text)
 
 
 def _suffix(attachment: discord.Attachment) -> str:

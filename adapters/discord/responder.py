@@ -10,14 +10,17 @@ import discord
 from deadpan.adapters.discord import rendering, translation
 from deadpan.adapters.discord.failures import REQUEST_FAILURES, describe, is_expiry
 from deadpan.adapters.discord.history import fetch_history
-from deadpan.adapters.discord.pictures import copy_to_show
+from deadpan.adapters.discord.pictures import card_to_show, copy_to_show
 from deadpan.adapters.discord.rendering import NO_MENTIONS
 from deadpan.adapters.discord.spoiler_channels import SpoilerChannels
 from deadpan.bot.events import Button, Message, Reply
+from deadpan.inference.types import Refusal
 
 log = logging.getLogger(__name__)
 THINKING = Button("Thinking…", "thinking")
 CANNOT_SHOW = "I couldn't show the picture: it is too large, or I may not attach files here."
+MAY_NOT_ATTACH = "I need the Attach Files permission here to show a card."
+CARD_NOT_TAKEN = "Discord wouldn't take the card. Try again in a moment."
 
 Route = Callable[[Reply], Awaitable[None]]
 
@@ -62,6 +65,8 @@ class InteractionResponder:
             await self._deliver(reply, self._send_publicly, after_expiry=self._send_as_message)
 
     async def edit(self, reply: Reply) -> None:
+        if reply.card and not self._may_attach():
+            raise Refusal(MAY_NOT_ATTACH)
         await self._deliver(reply, self._edit_pressed, after_expiry=self._edit_as_message)
 
     async def _deliver(self, reply: Reply, route: Route, after_expiry: Route) -> None:
@@ -79,6 +84,8 @@ class InteractionResponder:
                 await after_expiry(reply)
         except REQUEST_FAILURES as error:
             log.warning("Dropped an answer that Discord did not take (%s).", describe(error))
+            if reply.card:
+                raise Refusal(CARD_NOT_TAKEN) from None
 
     async def _send_publicly(self, reply: Reply) -> None:
         interaction, view = self._interaction, rendering.buttons(reply.buttons)
@@ -109,9 +116,8 @@ class InteractionResponder:
         edit = (
             interaction.edit_original_response if interaction.response.is_done() else interaction.response.edit_message
         )
-        await edit(
-            content=rendering.content(reply), view=rendering.buttons(reply.buttons), allowed_mentions=NO_MENTIONS
-        )
+        text, view = rendering.content(reply), rendering.buttons(reply.buttons)
+        await edit(content=text, attachments=_card_of(reply), view=view, allowed_mentions=NO_MENTIONS)
 
     async def _send_as_message(self, reply: Reply) -> None:
         channel = self._interaction.channel
@@ -121,9 +127,8 @@ class InteractionResponder:
 
     async def _edit_as_message(self, reply: Reply) -> None:
         if self._pressed and not self._pressed.flags.ephemeral:
-            await self._pressed.edit(
-                content=rendering.content(reply), view=rendering.buttons(reply.buttons), allowed_mentions=NO_MENTIONS
-            )
+            text, view = rendering.content(reply), rendering.buttons(reply.buttons)
+            await self._pressed.edit(content=text, attachments=_card_of(reply), view=view, allowed_mentions=NO_MENTIONS)
 
     async def _drop_private(self, _dropped: Reply) -> None:
         """Without its token, a private answer has nowhere to go."""
@@ -134,11 +139,19 @@ class InteractionResponder:
         interaction, upload = self._interaction, self._upload
         if upload is None:
             return rendering.content(reply), []
-        may_attach = interaction.guild_id is None or interaction.app_permissions.attach_files
-        if may_attach and upload.size <= interaction.filesize_limit:
+        if self._may_attach() and upload.size <= interaction.filesize_limit:
             with suppress(*REQUEST_FAILURES):
-                return rendering.content(reply), [await copy_to_show(upload, spoiler=reply.spoiler)]
+                copy = await copy_to_show(upload, interaction.user.id, spoiler=reply.spoiler)
+                return rendering.content(reply), [copy]
         return rendering.content(reply, note=CANNOT_SHOW), []
+
+    def _may_attach(self) -> bool:
+        return self._interaction.guild_id is None or self._interaction.app_permissions.attach_files
+
+
+def _card_of(reply: Reply) -> list[discord.File]:
+    unchanged: list[discord.File] = discord.utils.MISSING
+    return [card_to_show(reply.card, spoiler=reply.spoiler)] if reply.card else unchanged
 
 
 def _buttons_of(message: discord.Message) -> discord.ui.View:

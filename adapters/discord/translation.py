@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import discord
 
-from deadpan.adapters.discord.pictures import SPOILER_TEXT, pictures_in, shows_a_copy, uploaded_picture
+from deadpan.adapters.discord.pictures import SPOILER_TEXT, pictures_in, uploaded_picture, uploader_of_copy
 from deadpan.adapters.discord.rendering import BUTTON_PREFIX
 from deadpan.bot.events import Button, Chat, Message, Person, Place, Press, Reaction
 from deadpan.bot.laughter import is_laughing_emoji
@@ -63,9 +63,10 @@ def message(source: discord.Message, where: Place, client: discord.Client) -> Me
         link=source.jump_url,
         laughs=_laughs(source),
     )
-    if source.author == client.user and source.interaction_metadata and shows_a_copy(source):
+    if source.author == client.user and (uploader_id := uploader_of_copy(source)):
         # The picture is still its sender's, and so is the choice to opt out.
-        return replace(translated, author=person(source.interaction_metadata.user), text="", laughs=0)
+        name = source.interaction_metadata.user.display_name if source.interaction_metadata else "Someone"
+        return replace(translated, author=Person(str(uploader_id), name), text="", laughs=0)
     return translated
 
 

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from deadpan.adapters.page.people import ADMIN, DEADPAN
-from deadpan.adapters.page.transcript import Entry, Transcript
+from deadpan.adapters.page.transcript import Entry, Transcript, new_id
 from deadpan.adapters.page.translate import first_file_id, to_message
 from deadpan.bot.core import Bot
 from deadpan.bot.events import Command, Message, Person, Press, Reply
@@ -30,8 +30,11 @@ class PageOutbox:
         entry.only_for = entry.asker if reply.private else None
         if reply.about:
             entry.reply_to, entry.about_picture = reply.about.id, first_file_id(reply.about)
+        if reply.card:
+            entry.files, entry.card_alt_text = {new_id(): reply.card.jpeg}, reply.card.alt_text
         if is_shown:
             self.transcript.changed(entry)
+            self.transcript.trim()
         else:
             self.transcript.add(entry)
         if not reply.private and self.transcript.get(entry.id):

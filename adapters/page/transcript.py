@@ -26,6 +26,8 @@ class Entry:
     author: Person
     text: str = field(default="", repr=False)
     files: dict[str, bytes] = field(default_factory=dict, repr=False)
+    card_alt_text: str = field(default="", repr=False)
+    """Set when the entry's one file is a card."""
     reply_to: str | None = None
     about_picture: str | None = None
     asker: Person | None = None
@@ -48,6 +50,7 @@ class Entry:
             "sentAt": self.sent_at,
             "text": self.text,
             "pictures": [{"id": id_, "type": media_type(data), "size": len(data)} for id_, data in self.files.items()],
+            "cardAltText": self.card_alt_text,
             "replyTo": self.reply_to,
             "aboutPicture": self.about_picture,
             "asker": self.asker and self.asker.id,
@@ -77,6 +80,9 @@ class Transcript:
     def add(self, entry: Entry) -> None:
         self._entries[entry.id] = entry
         self.changed(entry)
+        self.trim()
+
+    def trim(self) -> None:
         while len(self._entries) > MAX_ENTRIES:
             self.remove(next(iter(self._entries.values())))
         while sum(len(data) for kept in self._entries.values() for data in kept.files.values()) > MAX_STORED_BYTES:

@@ -26,7 +26,7 @@ def to_message(transcript: Transcript, entry: Entry, only_picture: str | None = 
     pictures = [
         Picture(Fetch(transcript, file_id), len(data))
         for file_id, data in entry.files.items()
-        if only_picture in (None, file_id)
+        if only_picture in (None, file_id) and not entry.card_alt_text
     ]
     return Message(entry.id, PLACE, entry.author, entry.sent_at, entry.text, pictures, entry.reply_to)
 

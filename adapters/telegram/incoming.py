@@ -6,6 +6,7 @@ import telegram
 from telegram.constants import ChatType
 
 from deadpan.adapters.telegram.pictures import pictures_in
+from deadpan.adapters.telegram.rendering import is_card
 from deadpan.bot import commands
 from deadpan.bot.events import Chat, Command, Message, Person, Place, Reaction
 
@@ -49,7 +50,7 @@ def to_message(message: telegram.Message, *, asked_about: bool = False) -> Messa
         to_person(message.from_user, message.sender_chat),
         message.date.timestamp(),
         text_of(message),
-        pictures_in(message, asked_about=asked_about),
+        [] if is_card(message) else pictures_in(message, asked_about=asked_about),
         reply_to=str(replied_to.id) if replied_to else None,
         album=message.media_group_id,
         # The library may append "?thread=None". The bare link finds the topic by itself.

@@ -37,11 +37,16 @@ def pictures_in(message: telegram.Message | telegram.ExternalReplyInfo, *, asked
     else:
         return []
     fetch = partial(_fetch, attachment.get_bot(), attachment.file_id)
-    return [Picture(fetch, attachment.file_size, spoiler=bool(message.has_media_spoiler))]
+    largest = partial(_fetch, attachment.get_bot(), max(message.photo, key=_area).file_id) if message.photo else None
+    return [Picture(fetch, attachment.file_size, spoiler=bool(message.has_media_spoiler), fetch_largest=largest)]
+
+
+def _area(size: telegram.PhotoSize) -> int:
+    return size.width * size.height
 
 
 def _best_size(sizes: Sequence[telegram.PhotoSize]) -> telegram.PhotoSize:
-    by_area = sorted(sizes, key=lambda size: size.width * size.height)
+    by_area = sorted(sizes, key=_area)
     return next((size for size in by_area if min(size.width, size.height) >= ENOUGH_PIXELS), by_area[-1])
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity
+from telegram import InlineKeyboardButton, InlineKeyboardMarkup, Message, MessageEntity
 from telegram.constants import CallbackQueryLimit, MessageLimit
 
 from deadpan.bot.events import Reply
@@ -25,7 +25,8 @@ class Rendered:
 
 def render(reply: Reply) -> Rendered:
     labels = [_clip(_defuse(link.label), MAX_LABEL_LENGTH) for link in reply.links]
-    room = MessageLimit.MAX_TEXT_LENGTH - sum(1 + _utf16_length(label) for label in labels)
+    limit = MessageLimit.CAPTION_LENGTH if reply.card else MessageLimit.MAX_TEXT_LENGTH
+    room = limit - sum(1 + _utf16_length(label) for label in labels)
     text = _clip(_defuse(reply.text), room) or "…"
     entities = [MessageEntity(MessageEntity.SPOILER, 0, _utf16_length(text))] if reply.spoiler else []
     for link, label in zip(reply.links, labels, strict=True):
@@ -40,6 +41,13 @@ def render(reply: Reply) -> Rendered:
 
 def render_pop_up(reply: Reply) -> str:
     return _clip(reply.text, CallbackQueryLimit.ANSWER_CALLBACK_QUERY_TEXT_LENGTH)
+
+
+def is_card(message: Message) -> bool:
+    """The bot's own photo over a button of Deadpan's. A host's photos have none."""
+    is_own = message.from_user is not None and message.from_user.id == message.get_bot().id
+    rows = message.reply_markup.inline_keyboard if is_own and message.photo and message.reply_markup else ()
+    return any(str(button.callback_data).startswith(ACTION_PREFIX) for row in rows for button in row)
 
 
 def _defuse(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Everything that the bot puts into a chat. A refusal by Telegram is logged and never raised."""
+"""Everything that the bot puts into a chat. A refusal by Telegram is logged, and raised only for a card."""
 
 import logging
 from collections.abc import Iterator
@@ -7,20 +7,23 @@ from functools import partial
 
 import telegram
 from cachetools import TTLCache
-from telegram import LinkPreviewOptions, ReplyParameters
+from telegram import InputMediaPhoto, LinkPreviewOptions, ReplyParameters
 from telegram.error import BadRequest, ChatMigrated, Forbidden, TelegramError
 
 from deadpan.adapters.telegram.incoming import group_with_id, to_message
 from deadpan.adapters.telegram.rendering import render
 from deadpan.adapters.telegram.retry import patiently
 from deadpan.bot.core import Bot
-from deadpan.bot.events import Chat, Message, Place, Reply
+from deadpan.bot.events import Card, Chat, Message, Place, Reply
+from deadpan.inference.types import Refusal
 
 log = logging.getLogger(__name__)
 
 FLAG = "🏆"
 SUBSTITUTE_FLAGS = ("🤣", "😁", "💯", "🔥", "👏")
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+UPLOAD_SECONDS = 60
+CARD_NOT_TAKEN = "Telegram wouldn't take the card. I may not be allowed to send photos here."
 
 
 def topic_id(place: Place) -> int | None:
@@ -51,6 +54,9 @@ class Sender:
                 await self._post(Place(supergroup), reply, None)
 
     async def edit(self, place: Place, reply: Reply, message_id: int) -> None:
+        if reply.card:
+            await self._show_card(place, reply, reply.card, message_id)
+            return
         rendered = render(reply)
         call = partial(
             self.api.edit_message_text,
@@ -86,6 +92,48 @@ class Sender:
                 if _says(error, "not found") or not (substitute := await self._substitute_flag(chat_id)):
                     raise
                 await patiently(partial(react, substitute))
+
+    async def _show_card(self, place: Place, reply: Reply, card: Card, message_id: int) -> None:
+        if reply.about and await self._is_deleted(reply.about):
+            self._bot.on_delete(reply.about.place, [reply.about.id])
+            raise Refusal("That picture was deleted, so I won't put it on a card.")
+        rendered = render(reply)
+        # Photos have no alt text here, so the poem stays as the caption.
+        photo = InputMediaPhoto(
+            card.jpeg,
+            rendered.text,
+            parse_mode=None,
+            caption_entities=rendered.entities,
+            filename="card.jpg",
+            has_spoiler=reply.spoiler,
+        )
+        call = partial(
+            self.api.edit_message_media,
+            photo,
+            int(place.chat.id),
+            message_id,
+            reply_markup=rendered.keyboard,
+            write_timeout=UPLOAD_SECONDS,
+        )
+        with self._reporting_failure(place.chat, "send a photo"):
+            try:
+                await patiently(call)
+            except BadRequest as error:
+                # A reply that was deleted meanwhile needs no card.
+                if not (_says(error, "not found") or _says(error, "not modified")):
+                    raise
+            return
+        raise Refusal(CARD_NOT_TAKEN)
+
+    async def _is_deleted(self, message: Message) -> bool:
+        """A deleted photo still downloads. Editing a member's message always fails, but says if it is gone."""
+        if message.author.is_bot:  # It may be the host's own, which the edit would change.
+            return False
+        try:
+            await patiently(partial(self.api.edit_message_reply_markup, int(message.place.chat.id), int(message.id)))
+        except TelegramError as error:
+            return _says(error, "message to edit not found")
+        return False
 
     async def _substitute_flag(self, chat_id: int) -> str | None:
         available = (await patiently(lambda: self.api.get_chat(chat_id))).available_reactions or ()

@@ -62,6 +62,12 @@ function album(entry) {
   return el("div", { class: figures.length > 1 ? "pictures album" : "pictures" }, figures);
 }
 
+function card(entry) {
+  const [file] = entry.pictures;
+  const link = { class: "poem-card", href: `pictures/${file.id}`, download: "deadpan-card.jpg", title: "Save the card" };
+  return el("a", link, preview(file, entry.cardAltText));
+}
+
 function text(entry) {
   const isTags = entry.author === state.hello.bot.id && /^(#\S+ ?)+$/.test(entry.text);
   if (isTags) {
@@ -114,7 +120,7 @@ function privacy(entry) {
 // Each section is what it depends on, and how to draw it. Redrawing no more than changed keeps focus and pictures.
 function sections(entry) {
   const look = (id) => state.entries.has(id) && excerpt(state.entries.get(id));
-  const { replyTo, links, pictures, onlyFor } = entry;
+  const { replyTo, links, pictures, cardAltText, onlyFor } = entry;
   const reactions = Object.entries(entry.reactions);
   const quoted = !links.some((link) => link.entry === replyTo) && replyTo;
   const drawLink = (link) => pointer("link", link.label, link.entry);
@@ -122,9 +128,9 @@ function sections(entry) {
   return [
     [true, () => heading(entry)],
     [quoted && [look(quoted)], () => pointer("quote", null, quoted, entry.aboutPicture)],
-    [entry.text, () => text(entry)],
+    [!cardAltText && entry.text, () => text(entry)],
     [entry.edited, () => el("small", { class: "edited" }, "edited")],
-    [pictures.length, () => album(entry)],
+    [pictures.length && pictures, () => (cardAltText ? card(entry) : album(entry))],
     [links.length && links.map((link) => look(link.entry)), () => el("div", { class: "links" }, links.map(drawLink))],
     [entry.working && !entry.text, () => thinking(entry)],
     [entry.buttons.length && entry.buttons, () => buttons(entry)],

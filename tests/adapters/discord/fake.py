@@ -81,8 +81,8 @@ class FakeDiscord:
 
     # What members and admins do
 
-    def file(self, name, data):
-        file = File(name, data, self.origin)
+    def file(self, name, data, alt_text=None):
+        file = File(name, data, self.origin, alt_text)
         self.files[file.id] = file
         return file
 
@@ -342,7 +342,8 @@ class FakeDiscord:
             self.violations.append("a message was allowed to ping")
         fields = {key: body[key] for key in ("content", "components") if body.get(key) is not None}
         if files or "attachments" in body:
-            fields["files"] = [self.file(name, data) for name, data in files]
+            alt_texts = {about["id"]: about.get("description") for about in body.get("attachments") or []}
+            fields["files"] = [self.file(*file, alt_texts.get(index)) for index, file in enumerate(files)]
         return fields
 
     async def _publish(self, channel, body, files, **fields):
@@ -351,5 +352,8 @@ class FakeDiscord:
 
     async def _revise(self, post, body, files):
         rules.check_not_empty({"content": post.content} | body, files or post.files)
-        await self.edit(post, flags=post.flags & ~LOADING, **self._fields(body, files))
+        fields = self._fields(body, files)
+        for replaced in post.files if "files" in fields else ():
+            del self.files[replaced.id]
+        await self.edit(post, flags=post.flags & ~LOADING, **fields)
         return post

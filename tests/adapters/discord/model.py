@@ -68,6 +68,7 @@ class File:
     name: str
     data: bytes
     origin: str
+    alt_text: str | None = None
     id: str = field(default_factory=snowflake)
     signature: str = field(default_factory=secrets.token_hex)
     downloads: int = 0

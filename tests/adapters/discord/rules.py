@@ -43,6 +43,8 @@ def check_message(body, files):
     require(len((body.get("content") or "").encode("utf-16-le")) <= 2 * 2000, "content is over 2,000 characters")
     require(len(files) <= 10, "too many files")
     require(all(len(data) <= UPLOAD_LIMIT for _, data in files), "file too large", 40005, 413)
+    alt_texts = [about.get("description") or "" for about in body.get("attachments") or []]
+    require(all(len(text) <= 1024 for text in alt_texts), "alt text is over 1,024 characters")
     rows = body.get("components") or []
     require(len(rows) <= 5, "too many rows")
     require(all(row["type"] == ACTION_ROW and 1 <= len(row["components"]) <= 5 for row in rows), "bad row")

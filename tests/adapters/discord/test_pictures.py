@@ -22,6 +22,15 @@ async def test_the_longest_options_that_discord_allows_are_accepted(discord, ask
     assert (await ask(ann, "roast", picture=photo, heat="gentle", target="x" * target["max_length"])).text == "roast 1"
 
 
+async def test_a_target_or_theme_is_never_read_as_a_choice(discord, ask, ann, photo, inference):
+    await ask(ann, "roast", picture=photo, target="dry toast")
+    await ask(ann, "roast", picture=photo, target="spicy noodles")
+    await ask(ann, "poem", picture=photo, theme="haiku night")
+    *roasts, poem = inference.requests
+    assert [(roast.heat, roast.target) for roast in roasts] == [("dry", "dry toast"), ("dry", "spicy noodles")]
+    assert (poem.form, poem.theme) == ("free", "haiku night")
+
+
 async def test_poem_takes_the_latest_picture_and_links_to_it(discord, ask, ann, bob, photo, inference):
     post = await discord.post(bob, discord.general, files=[photo])
     reply = await ask(ann, "poem", form="haiku", theme="mondays")
@@ -149,6 +158,22 @@ async def test_a_shown_picture_is_the_latest_and_still_its_senders(discord, ask,
     assert shown.link in (await ask(bob, "poem")).content
     await ask(ann, "optout")
     assert "opted out" in (await choose(bob, shown, "Roast")).text
+
+
+async def test_a_picture_shown_in_an_ordinary_message_is_still_its_senders(discord, ask, choose, ann, bob, photo):
+    discord.fail_next("PATCH", "@original", 401, 50027)
+    await discord.slash(ann, discord.general, "roast", picture=photo)
+    [shown] = await until(discord.said_by_bot)
+    assert shown.files and shown.interaction is None
+    await ask(ann, "optout")
+    assert "opted out" in (await choose(bob, shown, "Roast")).text
+    assert "don't see a recent picture" in (await ask(bob, "roast")).text
+
+
+async def test_naming_a_file_like_a_copy_does_not_change_its_owner(discord, ask, choose, ann, bob):
+    post = await discord.post(ann, discord.general, files=[discord.file(f"deadpan-picture-{bob.id}.jpg", jpeg())])
+    await ask(ann, "optout")
+    assert "opted out" in (await choose(bob, post, "Roast")).text
 
 
 async def test_threads_and_dms_keep_their_own_pictures(discord, ask, ann, photo):

@@ -226,3 +226,15 @@ async def test_it_works_behind_an_access_token(bot, open_tab, monkeypatch):
         tab = await open_tab(url)
         await expect(await tab.reply_to(tab.drop(jpeg()))).to_contain_text("roast 1")
         await expect(tab.posts.locator("figure img")).to_have_js_property("naturalWidth", 64)
+
+
+async def test_a_poem_becomes_a_card_that_can_be_saved(open_tab, url):
+    tab = await open_tab(url)
+    reply = await tab.ask("/poem", jpeg())
+    for label, poem in (("Card", "poem 1"), ("Another", "poem 2")):
+        await tab.press(reply, label)
+        await expect(reply.get_by_role("img", name=poem)).to_be_visible()
+    await expect(reply.get_by_role("button", name="Roast")).to_have_count(0)
+    async with tab.page.expect_download() as saving:
+        await reply.get_by_role("link").click()
+    assert (await (await saving.value).path()).read_bytes().startswith(b"\xff\xd8")

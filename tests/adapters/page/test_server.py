@@ -243,3 +243,16 @@ async def test_a_stuck_model_holds_up_neither_the_chat_nor_the_shutdown(bot, htt
 def test_the_page_does_not_import_torch():
     check = "import sys, deadpan.adapters.page.server; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+async def test_a_card_is_part_of_its_reply_and_goes_with_it(client):
+    await client.post("/poem", jpeg())
+    _, reply = await client.settled_entries()
+    for _ in range(2):
+        await client.act("press", reply, action=reply["buttons"][1]["action"])
+    _, reply, refusal = await client.settled_entries()
+    [card] = reply["pictures"]
+    assert reply["cardAltText"].endswith("poem 1") and "already" in refusal["text"]
+    assert (await client.get(f"pictures/{card['id']}")).content_type == "image/jpeg"
+    await client.act("delete", reply)
+    assert (await client.get(f"pictures/{card['id']}")).status == 404

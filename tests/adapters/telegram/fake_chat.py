@@ -20,6 +20,7 @@ class Post:
     reply_to: "Post | None" = field(default=None, repr=False)
     topic: int | None = None
     quiet: bool = False
+    picture: bytes | None = field(default=None, repr=False)
     reactions: dict = field(default_factory=dict)
 
     @property
@@ -29,7 +30,7 @@ class Post:
     @property
     def text(self):
         """As it looks: without invisible characters."""
-        return self.payload.get("text", "").replace("\u2060", "")
+        return self._words.replace("\u2060", "")
 
     @property
     def buttons(self):
@@ -53,9 +54,13 @@ class Post:
     def emoji(self):
         return [emoji for chosen in self.reactions.values() for emoji in chosen]
 
+    @property
+    def _words(self):
+        return self.payload.get("text") or self.payload.get("caption", "")
+
     def _marked(self, kind):
-        units = self.payload["text"].encode("utf-16-le")
-        for entity in self.payload.get("entities", []):
+        units = self._words.encode("utf-16-le")
+        for entity in self.payload.get("entities") or self.payload.get("caption_entities", []):
             if entity["type"] == kind:
                 marked = units[2 * entity["offset"] : 2 * (entity["offset"] + entity["length"])]
                 yield marked.decode("utf-16-le").replace("\u2060", ""), entity

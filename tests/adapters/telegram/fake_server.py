@@ -21,6 +21,7 @@ from telegram.constants import ReactionEmoji
 from tests.adapters.telegram.fake_chat import FakeChat, utf16_length
 
 MAX_DOWNLOAD = 20 * 1024 * 1024
+MAX_UPLOAD = 10 * 1024 * 1024
 QUERY_SECONDS = 15
 DEFAULT_UPDATES = ("message", "edited_message", "callback_query", "my_chat_member")
 
@@ -77,7 +78,7 @@ class FakeTelegram:
         self._ids, self._update_ids = itertools.count(1001), itertools.count(1)
 
     async def __aenter__(self):
-        app = web.Application()
+        app = web.Application(client_max_size=MAX_UPLOAD)
         app.router.add_route("*", "/bot{token}/{method}", self._call)
         app.router.add_get("/file/bot{token}/{path:.*}", self._download)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=1)
@@ -258,10 +259,37 @@ class FakeTelegram:
         chat.replies.append(post)
         return post.payload
 
-    def _api_edit_message_text(self, parameters):
+    def _editable(self, parameters):
         post = self._chat(parameters).posts.get(int(parameters["message_id"]))
         require(post, "message to edit not found")
         require(post.payload["from"] == self.me, "message can't be edited")
+        return post
+
+    def _api_edit_message_reply_markup(self, parameters):
+        post = self._editable(parameters)
+        post.payload["reply_markup"] = json.loads(parameters.get("reply_markup", '{"inline_keyboard": []}'))
+        return post.payload
+
+    def _api_edit_message_media(self, parameters):
+        post, media = self._editable(parameters), json.loads(parameters["media"])
+        require(media["type"] == "photo" and "parse_mode" not in media, "this server takes only plain photos")
+        require(utf16_length(media["caption"]) <= 1024, "message caption is too long")
+        entities = json.dumps(media.get("caption_entities", []))
+        content = self._content({**parameters, "text": media["caption"], "entities": entities})
+        with parameters[media["media"].removeprefix("attach://")].file as file:
+            post.picture = file.read()
+        post.payload = {key: value for key, value in post.payload.items() if key not in ("text", "entities")} | {
+            "photo": [{**self.upload(post.picture), "width": 1280, "height": 1280}],
+            "caption": content["text"],
+            "caption_entities": content["entities"],
+            "has_media_spoiler": media.get("has_spoiler", False),
+            "reply_markup": content.get("reply_markup", {"inline_keyboard": []}),
+        }
+        return post.payload
+
+    def _api_edit_message_text(self, parameters):
+        post = self._editable(parameters)
+        require("text" in post.payload, "there is no text in the message to edit")
         content = {"reply_markup": None, **self._content(parameters)}
         require(any(post.payload.get(key) != value for key, value in content.items()), "message is not modified")
         post.payload = {key: value for key, value in {**post.payload, **content}.items() if value is not None}
