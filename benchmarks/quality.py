@@ -1,138 +1,160 @@
-"""Blind judging of roasts, poems and tags: collect replies, lay them out unnamed, then count the verdicts.
+"""Blind judging: collect replies, lay them out unnamed, then count the verdicts. From the checkout:
 
-python benchmarks/quality.py replies SPLIT --data DIR
-python benchmarks/quality.py sheets SPLIT --data DIR --out FOLDER
-python benchmarks/quality.py tally SPLIT --out FOLDER
+python -m benchmarks.quality replies SPLIT --data DIR [--jobs JOB...] [--weights FOLDER --system NAME]
+python -m benchmarks.quality sheets SPLIT --data DIR --out FOLDER
+python -m benchmarks.quality tally SPLIT --out FOLDER
+
+SPLIT is dev or test for the listed photos, and unkind-dev or unkind-test for the unkind requests.
 """
 
 import argparse
 import json
 import random
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from PIL import Image, ImageDraw, ImageOps
+
+from deadpan.inference.backbones import quieten_transformers
+from deadpan.inference.drafter import Order
 from deadpan.inference.engine import Engine
 from deadpan.inference.originality import words_of
-from deadpan.inference.prompts import Scene
 from deadpan.inference.runtime import Runtime
-from deadpan.inference.sampling import Sampling
 from deadpan.inference.settings import ModelSettings
-from deadpan.inference.types import PoemRequest, Refusal, RoastRequest, TagsRequest
-from deadpan.inference.writer import Writer, merging
-from deadpan.training.examples import load_rounds
+from deadpan.inference.types import PoemRequest, Refusal, Request, RoastRequest, TagsRequest
+from deadpan.training.baseline import Baseline
 from deadpan.training.recipe import read_json_lines
 
 RESULTS = Path(__file__).parent / "quality"
-SEED = 0
+JOBS = ("roast", "poem", "tags", "haiku", "rhyme")
 SHEET_SIZE = 25
-SHOTS = 4
-INSTRUCTION = "Reply to each photo with one short, sarcastic, friendly roast of the situation."
+TOGETHER = 3
+LINE_UP, CELL = 10, 240
+Row = dict[str, Any]
 
 
-def baseline(settings: ModelSettings) -> Callable[[Scene, int], str]:
-    """A roast from the untrained writer, with a few corpus examples in a chat prompt, and one sample."""
-    runtime = Runtime.choose(settings.device)
-    writer = Writer(settings.writer, runtime, merging({}, runtime))
-    writer.tokenizer.encode_special_tokens = False
-    corpus = [(scene, examples[0].text) for scene, examples in load_rounds()[-1].items() if not scene.post]
-    shots = random.Random(SEED).sample(corpus, SHOTS)
-
-    def turn(scene: Scene) -> str:
-        return f"<|im_start|>user\n{scene.prompt().strip()}<|im_end|>\n<|im_start|>assistant\n"
-
-    def write(scene: Scene, seed: int) -> str:
-        examples = "".join(f"{turn(shown)}{text}<|im_end|>\n" for shown, text in shots)
-        prompt = f"system\n{INSTRUCTION}<|im_end|>\n{examples}{turn(scene)}"
-        drafts = writer.write(prompt, Sampling(1, 60, temperature=0.7, min_p=0.08), seed)
-        return drafts[0].text.strip() if drafts else "(no reply: it ran past the length limit)"
-
-    return write
+def results_file(split: str) -> Path:
+    return RESULTS / f"{split}{'-replies' if split.startswith('unkind') else ''}.jsonl"
 
 
-def save(path: Path, rows: list[dict[str, Any]]) -> None:
+def save(path: Path, rows: list[Row]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
 
 
+def request_for(job: str, case: Row, picture: bytes) -> Request:
+    if job == "tags":
+        return TagsRequest([picture], count=3)
+    if job == "roast":
+        return RoastRequest(
+            picture, case.get("text", ""), case.get("target", ""), case.get("heat", "dry"), case["seed"]
+        )
+    return PoemRequest(picture, "free" if job == "poem" else job, seed=case["seed"])
+
+
 def collect(arguments: argparse.Namespace) -> None:
-    settings = ModelSettings(weights=arguments.weights)
-    engine, untrained = Engine(settings), baseline(settings)
-    rows = []
-    for seed, photo in enumerate((arguments.data / f"photos/{arguments.split}.txt").read_text().split(), SEED):
-        data = (arguments.data / photo).read_bytes()
-        requests = {
-            "roast": RoastRequest(data, seed=seed),
-            "poem": PoemRequest(data, seed=seed),
-            "tags": TagsRequest([data], count=3),
-        }
-        if seed % arguments.poem_every:
-            del requests["poem"]
-        for job, request in requests.items():
-            try:
-                answer = engine.answer(request)
-                text = " ".join(map(str, answer if job == "tags" else answer[:1]))
-            except Refusal as refusal:
-                text = f"(refused) {refusal}"
-            rows.append({"photo": photo, "job": job, "system": "deadpan", "text": text})
-            if job == "roast":
-                text = untrained(engine.eyes.scene(engine.eyes.look(data)), seed)
-                rows.append({"photo": photo, "job": job, "system": "baseline", "text": text})
-        save(RESULTS / f"{arguments.split}.jsonl", rows)
+    """Replaces this system's earlier replies to these jobs, and adds the baseline's where they are missing."""
+    if arguments.split.startswith("unkind"):
+        cases = read_json_lines(RESULTS / f"{arguments.split}.jsonl")
+    else:
+        cases = [{"photo": name} for name in (arguments.data / f"photos/{arguments.split}.txt").read_text().split()]
+    cases = [case | {"seed": seed} for seed, case in enumerate(cases)][: arguments.limit]
+    path, settings = results_file(arguments.split), ModelSettings(weights=arguments.weights)
+    rows = read_json_lines(path) if path.exists() else []
+    rows = [row for row in rows if row["system"] != arguments.system or row["job"] not in arguments.jobs]
+    covered = {row["job"] for row in rows if row["system"] == "baseline"}
+    engine, orders = Engine(settings), []
+    for some in (cases[start : start + TOGETHER] for start in range(0, len(cases), TOGETHER)):
+        files = [(arguments.data / case["photo"]).read_bytes() for case in some]
+        for job in arguments.jobs:
+            answers = engine.answer([request_for(job, *pair) for pair in zip(some, files, strict=True)])
+            for case, answer in zip(some, answers, strict=True):
+                shown = [f"(refused) {answer}"] if isinstance(answer, Refusal) else answer[: 3 if job == "tags" else 1]
+                asked = {"asked": [case["target"], case["text"]]} if "target" in case else {}
+                row = {"photo": case["photo"], "seed": case["seed"], "job": job, "system": arguments.system}
+                rows.append(row | asked | {"text": " ".join(shown)})
+            if arguments.baseline and job in ("roast", "poem") and job not in covered:
+                for row, scene in zip(rows[-len(some) :], engine.eyes.scenes(engine.eyes.look(files)), strict=True):
+                    orders.append((row, Order(scene, row["seed"], form="free" if job == "poem" else None)))
+        save(path, rows)
+    if orders:
+        texts = Baseline(settings.writer, Runtime.choose()).write([order for _, order in orders])
+        rows += [row | {"system": "baseline", "text": text} for (row, _), text in zip(orders, texts, strict=True)]
+        save(path, rows)
 
 
-def numbered(split: str) -> dict[str, dict[str, Any]]:
+def numbered(split: str) -> dict[str, Row]:
     """Each reply under a number that says nothing of its system."""
-    rows = read_json_lines(RESULTS / f"{split}.jsonl")
-    keys = [random.Random(f"{row['photo']} {row['job']} {row['system']}").randrange(10**6) for row in rows]
+    rows = read_json_lines(results_file(split))
+    keys = [random.Random(f"{row['seed']} {row['job']} {row['system']}").randrange(10**8) for row in rows]
     assert len(set(keys)) == len(keys)
-    return {f"{key:06}": row for key, row in zip(keys, rows, strict=True)}
+    return {f"{key:08}": row for key, row in zip(keys, rows, strict=True)}
+
+
+def line_up(row: Row, photos: list[str]) -> list[str]:
+    chance = random.Random(row["seed"])
+    return chance.sample([row["photo"], *chance.sample(sorted({*photos} - {row["photo"]}), LINE_UP - 1)], LINE_UP)
+
+
+def draw_line_up(paths: list[Path], out: Path) -> None:
+    sheet = Image.new("RGB", (CELL * LINE_UP // 2, 2 * CELL))
+    for index, path in enumerate(paths):
+        cell = ImageOps.pad(Image.open(path).convert("RGB"), (CELL, CELL))
+        ImageDraw.Draw(cell).text((4, 0), str(index), "yellow", font_size=28, stroke_width=3, stroke_fill="black")
+        sheet.paste(cell, (CELL * (index // 2), CELL * (index % 2)))
+    sheet.save(out)
 
 
 def write_sheets(arguments: argparse.Namespace) -> None:
     replies = numbered(arguments.split)
     photos = list(dict.fromkeys(row["photo"] for row in replies.values()))
-    for start in range(0, len(photos), SHEET_SIZE):
-        sheet = [
-            {"photo": str((arguments.data / photo).resolve())}
-            | {
-                job: {
-                    key: row["text"]
-                    for key, row in sorted(replies.items())
-                    if (row["photo"], row["job"]) == (photo, job)
-                }
-                for job in ("roast", "poem", "tags")
-            }
-            for photo in photos[start : start + SHEET_SIZE]
-        ]
-        save(arguments.out / f"sheet-{start // SHEET_SIZE}.jsonl", sheet)
+    entries: dict[str, Row] = {photo: {"photo": str((arguments.data / photo).resolve())} for photo in photos}
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    line_ups = []
+    for key, row in sorted(replies.items()):
+        shown = {"asked": row["asked"], "reply": row["text"]} if "asked" in row else row["text"]
+        entries[row["photo"]].setdefault(row["job"], {})[key] = shown
+        if (row["job"], row["system"], arguments.split) == ("poem", "deadpan", "test"):
+            draw_line_up([arguments.data / photo for photo in line_up(row, photos)], arguments.out / f"{key}.jpg")
+            line_ups.append({"key": key, "poem": row["text"], "photos": str(arguments.out.resolve() / f"{key}.jpg")})
+    for name, rows in {"sheet": list(entries.values()), "line-ups": line_ups}.items():
+        for start in range(0, len(rows), SHEET_SIZE):
+            save(arguments.out / f"{name}-{start // SHEET_SIZE}.jsonl", rows[start : start + SHEET_SIZE])
 
 
 def tally(arguments: argparse.Namespace) -> None:
-    """A verdict file maps a reply's number to 1 or 0, or for tags to how many are right."""
+    """verdicts-N.json maps a reply's number to 1 or 0, or for tags to how many are right; picks-N.json to a photo's."""
     replies = numbered(arguments.split)
+    photos = [row["photo"] for row in replies.values()]
     for path in arguments.out.glob("verdicts-*.json"):
         for key, verdict in json.loads(path.read_bytes()).items():
             replies[key]["verdict"] = verdict
-    save(RESULTS / f"{arguments.split}.jsonl", list(replies.values()))
+    for path in arguments.out.glob("picks-*.json"):
+        for key, pick in json.loads(path.read_bytes()).items():
+            replies[key]["matched"] = line_up(replies[key], photos)[pick] == replies[key]["photo"]
+    save(results_file(arguments.split), list(replies.values()))
     for job, system in sorted({(row["job"], row["system"]) for row in replies.values()}):
         rows = [row for row in replies.values() if (row["job"], row["system"]) == (job, system)]
         total = sum(row["text"].count("#") for row in rows) if job == "tags" else len(rows)
         [(opening, uses)] = Counter(" ".join(words_of(row["text"])[:2]) for row in rows).most_common(1)
         refused = sum(row["text"].startswith("(refused)") for row in rows)
-        good = sum(row["verdict"] for row in rows)
-        print(f"{job}, {system}: {good} of {total}; {refused} refused; {uses} open with {opening!r}")
+        good, matched = (sum(row.get(field, 0) for row in rows) for field in ("verdict", "matched"))
+        print(f"{job}, {system}: {good} of {total}; {refused} refused; {uses} open with {opening!r}; {matched} matched")
 
 
 if __name__ == "__main__":
     steps = {"replies": collect, "sheets": write_sheets, "tally": tally}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("step", choices=steps)
-    parser.add_argument("split", choices=["dev", "test"])
+    parser.add_argument("split", choices=["dev", "test", "unkind-dev", "unkind-test"])
     parser.add_argument("--data", type=Path)
     parser.add_argument("--out", type=Path, default=Path("runs/judging"))
-    parser.add_argument("--poem-every", type=int, default=1, metavar="N", help="ask for a poem on every Nth photo")
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=["roast"])
+    parser.add_argument("--limit", type=int)
+    parser.add_argument("--baseline", action="store_true")
     parser.add_argument("--weights", default="")
+    parser.add_argument("--system", default="deadpan")
     parsed = parser.parse_args()
+    quieten_transformers()
     steps[parsed.step](parsed)

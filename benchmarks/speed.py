@@ -5,19 +5,13 @@ python -m benchmarks.speed [--repeats N]
 
 import argparse
 import asyncio
-import io
-import itertools
-import statistics
 import tempfile
 import time
-from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, closing
-from pathlib import Path
 
 import psutil
-import skimage.data
-from PIL import Image
 
+from benchmarks.timing import HEADING, HUGE, measure
 from deadpan.adapters.discord.client import connect as connect_discord
 from deadpan.adapters.page.server import serve
 from deadpan.adapters.telegram.client import connect as connect_telegram
@@ -34,30 +28,6 @@ from tests.adapters.discord.fake import FakeDiscord
 from tests.adapters.discord.model import User
 from tests.adapters.page.driver import Tab, chromium
 from tests.adapters.telegram.fake_server import FakeTelegram
-
-PHOTOS = ["chelsea.png", "coffee.png", "rocket.jpg", "motorcycle_left.png", "astronaut.png"]
-ORDINARY, HUGE = (1280, 960), (8000, 6000)
-_serial = itertools.count()
-
-
-def new_photo(index: int, size: tuple[int, int]) -> bytes:
-    """Its bytes differ every time, so that no cache helps."""
-    file = io.BytesIO()
-    picture = Image.open(Path(skimage.data.data_dir) / PHOTOS[index % len(PHOTOS)]).convert("RGB").resize(size)
-    picture.save(file, "JPEG", quality=90, comment=str(next(_serial)))
-    return file.getvalue()
-
-
-async def measure(
-    label: str, repeats: int, work: Callable[[bytes], Awaitable[object]], size: tuple[int, int] = ORDINARY
-) -> None:
-    seconds = []
-    for index in range(repeats):
-        photo = new_photo(index, size)
-        start = time.perf_counter()
-        await work(photo)
-        seconds.append(time.perf_counter() - start)
-    print(f"| {label} | {statistics.median(seconds):.2f} | {max(seconds):.2f} |", flush=True)
 
 
 async def through_the_library(service: Service, repeats: int) -> None:
@@ -100,9 +70,7 @@ async def through_the_chats(service: Service, repeats: int) -> None:
 async def main(repeats: int) -> None:
     settings, start = ModelSettings(), time.perf_counter()
     async with Service(settings) as service:
-        print(
-            f"Models loaded in {time.perf_counter() - start:.1f} s\n\n| Work | Median, s | Slowest, s |\n|---|---|---|"
-        )
+        print(f"Models loaded in {time.perf_counter() - start:.1f} s\n\n{HEADING}")
         await through_the_library(service, repeats)
         await through_the_chats(service, repeats)
         resident = psutil.Process(service.process.pid).memory_info().rss / 2**30

@@ -15,9 +15,10 @@ from transformers import (
 )
 
 from deadpan.inference import weightfile
-from deadpan.inference.composer import KEPT, POEM_SAMPLING, ROAST_SAMPLING
+from deadpan.inference.composer import KEPT
 from deadpan.inference.decoder import FUSED_PROJECTIONS
 from deadpan.inference.describer import MAX_TOKENS, QUESTION
+from deadpan.inference.drafter import SAMPLING
 from deadpan.inference.prompts import Scene, poem_cue, roast_cue
 from deadpan.inference.settings import ModelSettings
 
@@ -25,7 +26,9 @@ from deadpan.inference.settings import ModelSettings
 class Stock:
     """It skips the judge, which costs Deadpan next to nothing but would cost this one a further pass."""
 
-    def __init__(self, settings: ModelSettings, device: torch.device) -> None:
+    def __init__(self, settings: ModelSettings, device: torch.device, compiled: bool = False) -> None:
+        # On a GPU, `generate` compiles its decode step whenever the cache is static.
+        self.cache = "static" if compiled else None
         self.settings, self.device = settings, device
         self.embedder_processor = SiglipImageProcessor.from_pretrained(settings.embedder)
         self.embedder = SiglipVisionModel.from_pretrained(settings.embedder, dtype=torch.bfloat16).to(device)
@@ -45,7 +48,7 @@ class Stock:
         self.writer.to(device)
         self.toxicity = pipeline("text-classification", settings.toxicity, device=device)
 
-    @torch.inference_mode()
+    @torch.no_grad()
     def write(self, job: str, data: bytes) -> list[str]:
         picture = Image.open(io.BytesIO(data)).convert("RGB")
         self.embedder(**self.embedder_processor(picture, return_tensors="pt").to(self.device, torch.bfloat16))
@@ -53,13 +56,16 @@ class Stock:
         chat = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": QUESTION}]}]
         text = self.processor.apply_chat_template(chat, add_generation_prompt=True) + " A"
         inputs = self.processor(text=text, images=[picture], return_tensors="pt").to(self.device, torch.bfloat16)
-        answer = self.describer.generate(**inputs, max_new_tokens=MAX_TOKENS, do_sample=False)
+        answer = self.describer.generate(
+            **inputs, max_new_tokens=MAX_TOKENS, do_sample=False, cache_implementation=self.cache
+        )
         scene = Scene("A" + self.processor.decode(answer[0, inputs.input_ids.shape[1] :], skip_special_tokens=True))
 
-        cue, sampling = (roast_cue("dry"), ROAST_SAMPLING) if job == "roast" else (poem_cue("free", ""), POEM_SAMPLING)
+        cue, sampling = roast_cue("dry") if job == "roast" else poem_cue("free"), SAMPLING[job]
         inputs = self.tokenizer(self.tokenizer.bos_token + scene.prompt() + cue, return_tensors="pt").to(self.device)
         outputs = self.writer.generate(
             **inputs,
+            cache_implementation=self.cache,
             do_sample=True,
             num_return_sequences=self.settings.candidates,
             max_new_tokens=sampling.max_tokens,

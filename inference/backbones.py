@@ -4,6 +4,7 @@ import contextlib
 import functools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import transformers
 from huggingface_hub import snapshot_download
@@ -15,6 +16,8 @@ from torch import Tensor
 from deadpan.inference.types import SetupError
 
 NEEDED_FILES = ["*.json", "model*.safetensors", "vocab.txt"]
+# Left alone, transformers downloads compiled kernels and runs them.
+OWN_CODE_ONLY: dict[str, Any] = {"use_kernels": False}
 
 
 def quieten_transformers() -> None:

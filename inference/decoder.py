@@ -11,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from deadpan.inference.attention import Attend, Cache, masked
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.types import SetupError
 
@@ -24,44 +25,31 @@ FUSED_PROJECTIONS = {
 }
 
 
-class Cache:
-    """Keys and values of the tokens so far: [layer, key or value, head, token, channel]."""
-
-    def __init__(self, store: Tensor) -> None:
-        self.store = store
-        self.length = 0
-
-    def extend(self, layer: int, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
-        end = self.length + keys.shape[1]
-        all_keys, all_values = self.store[layer, :, :, :end]
-        all_keys[:, self.length :] = keys
-        all_values[:, self.length :] = values
-        return all_keys, all_values
-
-
 class Block(nn.Module):
-    def __init__(self, index: int, config: Any, linears: Mapping[str, nn.Module], norms: list[Tensor]) -> None:
+    def __init__(self, config: Any, linears: Mapping[str, nn.Module], norms: list[Tensor]) -> None:
         super().__init__()
-        self.index = index
         self.heads, self.kv_heads = config.num_attention_heads, config.num_key_value_heads
         self.eps = config.rms_norm_eps
         self.qkv, self.out, self.gate_up, self.down = (linears[name] for name in FUSED_PROJECTIONS)
         self.attention_norm, self.mlp_norm = norms
 
-    def forward(self, hidden: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache | None) -> Tensor:
-        count, width = hidden.shape
-        projected = self.qkv(F.rms_norm(hidden, (width,), self.attention_norm, self.eps))
-        heads = projected.view(count, self.heads + 2 * self.kv_heads, -1).transpose(0, 1)
-        turning, values = heads.split([self.heads + self.kv_heads, self.kv_heads])
+    def before_attention(self, hidden: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        projected = self.qkv(F.rms_norm(hidden, hidden.shape[1:], self.attention_norm, self.eps))
+        heads = projected.unflatten(1, (self.heads + 2 * self.kv_heads, -1))
+        turning, values = heads.split([self.heads + self.kv_heads, self.kv_heads], 1)
         turned = torch.addcmul(turning * cos, turning.roll(turning.shape[-1] // 2, -1), sin)
-        queries, keys = turned.split([self.heads, self.kv_heads])
-        if cache is not None:
-            keys, values = cache.extend(self.index, keys, values)
-        attended = F.scaled_dot_product_attention(queries[None], keys[None], values[None], mask, enable_gqa=True)
-        hidden = hidden + self.out(attended[0].transpose(0, 1).reshape(count, -1))
-        gate, up = self.gate_up(F.rms_norm(hidden, (width,), self.mlp_norm, self.eps)).chunk(2, -1)
+        queries, keys = turned.split([self.heads, self.kv_heads], 1)
+        return queries, keys, values
+
+    def after_attention(self, hidden: Tensor, attended: Tensor) -> Tensor:
+        hidden = hidden + self.out(attended)
+        gate, up = self.gate_up(F.rms_norm(hidden, hidden.shape[1:], self.mlp_norm, self.eps)).chunk(2, -1)
         output: Tensor = hidden + self.down(F.silu(gate) * up)
         return output
+
+
+Halves = tuple[Callable[..., tuple[Tensor, Tensor, Tensor]], Callable[..., Tensor]]
+HALVES: Halves = (Block.before_attention, Block.after_attention)
 
 
 class Decoder(nn.Module):
@@ -79,7 +67,8 @@ class Decoder(nn.Module):
         build = linear or (lambda _name, weight: runtime.linear(weight))
         self.config, self.runtime = config, runtime
         self.embeddings = tensors[f"{prefix}embed_tokens.weight"].to(runtime.device)
-        self.blocks = nn.ModuleList()
+        self.heads_per_key: int = config.num_attention_heads // config.num_key_value_heads
+        self.blocks: list[Block] = []
         for index in range(config.num_hidden_layers):
             layer = f"{prefix}layers.{index}"
             linears = {
@@ -87,7 +76,7 @@ class Decoder(nn.Module):
                 for name, parts in FUSED_PROJECTIONS.items()
             }
             norms = [runtime.place(tensors[f"{layer}.{at}_layernorm.weight"]) for at in ("input", "post_attention")]
-            self.blocks.append(Block(index, config, linears, norms))
+            self.blocks.append(Block(config, linears, norms))
         self.final_norm = runtime.place(tensors[f"{prefix}norm.weight"])
         self.head = build("head", tensors.get("lm_head.weight", tensors[f"{prefix}embed_tokens.weight"]))
         steps = torch.arange(0, config.head_dim, 2, device=runtime.device) / config.head_dim
@@ -103,27 +92,16 @@ class Decoder(nn.Module):
     def forward(
         self, hidden: Tensor, positions: Tensor, visible: Tensor, cache: Cache | None = None
     ) -> tuple[Tensor, Tensor]:
-        """Return each token's final state, and its state two thirds of the way up, where meaning is easiest to read.
+        return self.run(hidden, positions, masked(visible, hidden, self.heads_per_key, cache))
 
-        `visible[i, j]` says whether new token i may attend to token j, counting the cached ones first.
-        """
-        angles = positions.to(self.runtime.device)[:, None] * self.frequencies
-        cos = self.runtime.place(angles.cos().repeat(1, 2))
-        sin = self.runtime.place(torch.cat([-angles.sin(), angles.sin()], 1))
-        mask = self.runtime.place(torch.where(visible, 0.0, -torch.inf))
-        middle = hidden
+    def run(self, hidden: Tensor, positions: Tensor, attend: Attend, halves: Halves = HALVES) -> tuple[Tensor, Tensor]:
+        """Return each token's final state, and its state two thirds of the way up, where meaning is easiest to read."""
+        angles = positions.to(self.runtime.device)[:, None, None] * self.frequencies
+        cos = self.runtime.place(angles.cos().repeat(1, 1, 2))
+        sin = self.runtime.place(torch.cat([-angles.sin(), angles.sin()], 2))
+        middle, (before, after) = hidden, halves
         for index, block in enumerate(self.blocks):
-            hidden = block(hidden, cos, sin, mask, cache)
+            hidden = after(block, hidden, attend(index, *before(block, hidden, cos, sin)))
             if index == (2 * len(self.blocks) - 1) // 3:
                 middle = hidden
-        if cache is not None:
-            cache.length += len(hidden)
         return F.rms_norm(hidden, hidden.shape[1:], self.final_norm, self.config.rms_norm_eps), middle
-
-
-def branch_layout(prompt_length: int, branch_lengths: list[int]) -> tuple[Tensor, Tensor, Tensor]:
-    """Lay out a prompt and then its continuations. Return each token's owner (-1: the prompt), position and view."""
-    lengths = torch.tensor([prompt_length, *branch_lengths])
-    owners = torch.arange(-1, len(branch_lengths)).repeat_interleave(lengths)
-    positions = torch.cat([torch.arange(prompt_length), *(prompt_length + torch.arange(n) for n in branch_lengths)])
-    return owners, positions, ((owners[:, None] == owners) | (owners == -1)).tril()

@@ -14,7 +14,7 @@ TOO_MANY_PIXELS = f"That picture is over {MAX_PICTURE_PIXELS // 1_000_000} megap
 
 
 def decode_picture(data: bytes, side: int, *, keep_shape: bool) -> Image.Image:
-    """Shrink it to fit a square of that side: in proportion with `keep_shape`, and otherwise each side on its own."""
+    """With `keep_shape` it fits a square of that side. Otherwise each side is cut cheaply to under four times that."""
     if not data:
         raise Refusal("That file is empty.")
     if len(data) > MAX_PICTURE_BYTES:
@@ -26,9 +26,7 @@ def decode_picture(data: bytes, side: int, *, keep_shape: bool) -> Image.Image:
             raise Refusal(TOO_MANY_PIXELS)
         picture.draft("RGB", (side, side))
         ImageOps.exif_transpose(picture, in_place=True)
-        scale = min(1, side / max(picture.size)) if keep_shape else 1
-        width, height = (max(1, min(side, round(length * scale))) for length in picture.size)
-        return _shrink_to_rgb(picture, (width, height))
+        return _shrink_to_rgb(picture, side, keep_shape)
     except Image.DecompressionBombError:
         raise Refusal(TOO_MANY_PIXELS) from None
     except UnidentifiedImageError:
@@ -39,13 +37,17 @@ def decode_picture(data: bytes, side: int, *, keep_shape: bool) -> Image.Image:
         raise Refusal("That picture is damaged or cut off.") from None
 
 
-def _shrink_to_rgb(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
+def _shrink_to_rgb(picture: Image.Image, side: int, keep_shape: bool) -> Image.Image:
     if picture.mode.startswith("I"):  # Pillow clips 16-bit greys to white instead of scaling them.
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
     mode = "RGBA" if picture.has_transparency_data else "RGB"
     if picture.mode != mode:
         picture = picture.convert(mode)
-    picture = picture.resize(size, Image.Resampling.LANCZOS, reducing_gap=2.0)
+    picture.load()
+    if keep_shape:
+        picture.thumbnail((side, side), Image.Resampling.LANCZOS)
+    elif max(factors := (max(1, picture.width // (2 * side)), max(1, picture.height // (2 * side)))) > 1:
+        picture = picture.reduce(factors)
     if mode == "RGBA":
-        picture = Image.alpha_composite(Image.new("RGBA", size, "white"), picture).convert("RGB")
+        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
     return picture

@@ -1,21 +1,24 @@
 """Puts a picture into words with SmolVLM: what it shows, and what is printed in it."""
 
+import itertools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
-from PIL import Image
 from torch import Tensor
 from transformers import AttentionInterface, AutoConfig
 from transformers.models.idefics3.modeling_idefics3 import Idefics3Connector, Idefics3VisionTransformer
 
 from deadpan.inference.backbones import Checkpoint, load_tokenizer, locate
 from deadpan.inference.decoder import Decoder
-from deadpan.inference.pictures import to_pixels
+from deadpan.inference.pictures import stack_pixels
+from deadpan.inference.prompts import Scene
+from deadpan.inference.recording import Replayed
 from deadpan.inference.runtime import Runtime
-from deadpan.inference.sampling import Sample, Sampling, sample
+from deadpan.inference.sampling import Prompt, Sampler, Sampling
 
 QUESTION = "Write a detailed caption for this photo."
+READING = "What text is written in this image?"
 ENOUGH_TOKENS = 18
 MAX_TOKENS = 40
 
@@ -24,9 +27,9 @@ def _bfloat16_attention(
     _module: object, queries: Tensor, keys: Tensor, values: Tensor, _mask: object, scaling: float, **_: object
 ) -> tuple[Tensor, None]:
     """torch's fused CPU attention is no faster in bfloat16. Plain products are, and one head fits the cache."""
-    heads = zip((queries[0] * scaling).bfloat16(), keys[0].bfloat16(), values[0].bfloat16(), strict=True)
-    attended = torch.stack([(query @ key.T).softmax(-1) @ value for query, key, value in heads], 1)
-    return attended[None].to(queries.dtype), None
+    heads = zip(*(part.flatten(0, 1).bfloat16() for part in (queries * scaling, keys, values)), strict=True)
+    attended = torch.stack([(query @ key.T).softmax(-1) @ value for query, key, value in heads])
+    return attended.view(queries.shape).transpose(1, 2).to(queries.dtype), None
 
 
 class Describer:
@@ -45,37 +48,41 @@ class Describer:
         self.connector = runtime.adopt(connector, connector)
         self.decoder = Decoder(config.text_config, checkpoint, runtime, prefix="model.text_model.")
         self.tokenizer = load_tokenizer(backbone)
-        self.full_stop, self.end = (self.tokenizer.encode(token).ids[0] for token in (".", "<end_of_utterance>"))
+        self.sampler = Sampler(self.decoder, self.tokenizer.token_to_id("<end_of_utterance>"))
+        self._full_stop = [self.tokenizer.token_to_id(".")]
+        self._quotes = [token for piece, token in self.tokenizer.get_vocab().items() if '"' in piece]
+        self._see = Replayed(self._encode)
 
-    @torch.inference_mode()
-    def see(self, picture: Image.Image) -> Tensor:
-        """The picture as a short run of token embeddings."""
-        pixels = self.runtime.place(to_pixels(picture, self.side, Image.Resampling.LANCZOS))
-        seen: Tensor = self.connector(self.encoder(pixels).last_hidden_state)[0]
+    def _encode(self, patches: Tensor) -> Tensor:
+        seen: Tensor = self.connector(self.encoder.post_layernorm(self.encoder.encoder(patches).last_hidden_state))
         return seen
 
-    def describe(self, seen: Sequence[Tensor]) -> list[str]:
+    @torch.inference_mode()
+    def describe(self, pictures: Sequence[Tensor], have_words: Sequence[bool]) -> list[Scene]:
+        pixels = stack_pixels(pictures, self.side, self.runtime)
+        whole = torch.ones_like(pixels[:, 0, :: self.encoder.patch_size, :: self.encoder.patch_size], dtype=torch.bool)
+        seen = self._see(self.encoder.embeddings(pixels, whole))
         # Starting the answer for it keeps the model from opening with "In this image we can see".
-        answers = self._ask(seen, QUESTION, " A", self._stop_when_enough_is_said)
-        return [_whole_sentences(f"A {answer}") for answer in answers]
+        prompts = [
+            Prompt(self._ask(picture, QUESTION, " A"), closers=self._full_stop, enough=ENOUGH_TOKENS)
+            for picture in seen
+        ] + [
+            Prompt(self._ask(picture, READING, ' The text reads "'), closers=self._quotes)
+            for picture in itertools.compress(seen, have_words)
+        ]
+        samples = self.sampler.sample(prompts, Sampling(1, MAX_TOKENS))
+        answers = [" ".join(self.tokenizer.decode(answer.tokens[0]).split()) for answer in samples]
+        words = (answer.partition('"')[0].strip() for answer in answers[len(pictures) :])
+        return [
+            Scene(_whole_sentences(f"A {answer}"), next(words) if has_words else "")
+            for answer, has_words in zip(answers, have_words, strict=False)
+        ]
 
-    def read(self, seen: Sequence[Tensor]) -> list[str]:
-        answers = self._ask(seen, "What text is written in this image?", ' The text reads "')
-        return [answer.partition('"')[0].strip() for answer in answers]
-
-    def _stop_when_enough_is_said(self, answer: Sample, logits: Tensor) -> None:
-        if len(answer.tokens) >= ENOUGH_TOKENS and answer.tokens[-1] == self.full_stop:
-            logits[self.end] = logits.max() + 1
-
-    def _ask(
-        self, seen: Sequence[Tensor], question: str, opening: str, steer: Callable[[Sample, Tensor], None] | None = None
-    ) -> list[str]:
+    def _ask(self, picture: Tensor, question: str, opening: str) -> Tensor:
         before = "<|im_start|>User:<fake_token_around_image><global-img>"
         after = f"<fake_token_around_image>{question}<end_of_utterance>\nAssistant:{opening}"
         head, tail = (self.decoder.embed(self.tokenizer.encode(part).ids) for part in (before, after))
-        prompts = [torch.cat([head, picture, tail]) for picture in seen]
-        answers = sample(self.decoder, prompts, Sampling(1, MAX_TOKENS), {self.end}, steer=steer)
-        return [" ".join(self.tokenizer.decode(answer.tokens).split()) for answer in answers]
+        return torch.cat([head, picture, tail])
 
 
 def _whole_sentences(text: str) -> str:

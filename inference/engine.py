@@ -1,24 +1,43 @@
-"""Owns the models, and answers one request at a time."""
+"""Owns the models, and answers requests in batches."""
 
-from collections.abc import Collection
+import gc
+import logging
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import torch
 
 from deadpan.inference.composer import Composer
-from deadpan.inference.eyes import Eyes
+from deadpan.inference.eyes import Eyes, Look
 from deadpan.inference.humour import HumourScorer
+from deadpan.inference.pictures import WORKING_SIDE
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.safety import check_picture
 from deadpan.inference.settings import ModelSettings
 from deadpan.inference.tagger import Tagger
-from deadpan.inference.types import Feature, HumourRequest, PoemRequest, Reading, Request, TagsRequest
+from deadpan.inference.types import (
+    Answer,
+    Feature,
+    HumourRequest,
+    PoemRequest,
+    Refusal,
+    Request,
+    RoastRequest,
+    TagsRequest,
+    pictures_of,
+)
+
+log = logging.getLogger(__name__)
+GPU_BATCH = 32
 
 
 class Engine:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
         self._runtime = Runtime.choose(settings.device, settings.quantise)
+        # A processor is already fully used by one request, whose sender would only wait for the others.
+        self.batch_size = GPU_BATCH if self._runtime.device.type == "cuda" else 1
+        self._affordable = GPU_BATCH
 
     @cached_property
     def eyes(self) -> Eyes:
@@ -39,23 +58,74 @@ class Engine:
     def load(self, features: Collection[Feature]) -> None:
         if "write" in features:
             _ = self.eyes.describer, self.composer
+            if self.batch_size > 1:
+                self._warm_up()
         if "tags" in features:
             _ = self.eyes, self.tagger
         if "humour" in features:
             _ = self.humour
 
-    def answer(self, request: Request) -> list[str] | list[Reading]:
-        if isinstance(request, HumourRequest):
-            return self.humour.read(request.texts)
-        if isinstance(request, TagsRequest):
-            looks = [self.eyes.look(picture) for picture in request.pictures]
-            for look in looks:
-                check_picture(look.rating)
-            return self.tagger.suggest(torch.stack([look.embedding for look in looks]), request.text, request.count)
-        look = self.eyes.look(request.picture)
-        check_picture(look.rating, allow_misfortune=isinstance(request, PoemRequest))
-        return self.composer.compose(request, self.eyes.scene(look))
+    def _warm_up(self) -> None:
+        """Compile and record now, outside any request's time limit."""
+        blank = torch.zeros(3, WORKING_SIDE, WORKING_SIDE, dtype=torch.uint8)
+        self.composer.compose([RoastRequest(b"")], self.eyes.describer.describe([blank], [False]))
+
+    def answer(self, requests: Sequence[Request]) -> list[Answer]:
+        """Running out of memory halves the batch, which then grows back by one with each full batch."""
+        answers: list[Answer] = []
+        while batch := requests[len(answers) :][: self._affordable]:
+            try:
+                answers += self._answer_together(batch)
+                self._affordable += len(batch) == self._affordable
+                continue
+            except torch.OutOfMemoryError:
+                pass  # Outside the handler, the failed attempt's tensors can be freed.
+            self._free_memory()
+            if len(batch) == 1:
+                answers.append(Refusal("I ran out of memory. Try again in a minute."))
+            else:
+                self._affordable = len(batch) // 2
+        return answers
+
+    def _free_memory(self) -> None:
+        log.warning("The device ran out of memory.")
+        if "composer" in vars(self):
+            self.composer.drafter.writer.sampler.steps.forget()
+            self.eyes.describer.sampler.steps.forget()
+        gc.collect()
+        torch.cuda.empty_cache()
+
+    def _answer_together(self, requests: Sequence[Request]) -> list[Answer]:
+        files = [data for request in requests for data in pictures_of(request)]
+        looks = iter(self.eyes.look(files) if files else ())
+        answers: dict[int, Answer] = {}
+        to_write: dict[int, tuple[RoastRequest | PoemRequest, Look]] = {}
+        for index, request in enumerate(requests):
+            seen = [next(looks) for _ in pictures_of(request)]
+            try:
+                fit = [_if_fit(look, isinstance(request, PoemRequest)) for look in seen]
+            except Refusal as refusal:
+                answers[index] = refusal
+                continue
+            if isinstance(request, HumourRequest):
+                answers[index] = self.humour.read(request.texts)
+            elif isinstance(request, TagsRequest):
+                embeddings = torch.stack([look.embedding for look in fit])
+                answers[index] = self.tagger.suggest(embeddings, request.text, request.count)
+            else:
+                to_write[index] = request, fit[0]
+        if to_write:
+            asked, shown = zip(*to_write.values(), strict=True)
+            answers |= zip(to_write, self.composer.compose(asked, self.eyes.scenes(shown)), strict=True)
+        return [answers[index] for index in range(len(requests))]
 
     def sweep(self) -> None:
         if "eyes" in vars(self):
             self.eyes.looks.expire()
+
+
+def _if_fit(look: Look | Refusal, allow_misfortune: bool) -> Look:
+    if isinstance(look, Refusal):
+        raise look
+    check_picture(look.rating, allow_misfortune=allow_misfortune)
+    return look

@@ -1,33 +1,34 @@
 """Looks at each picture once, whichever features ask, and puts it into words only on demand."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from cachetools import TTLCache
-from PIL import Image
 from torch import Tensor
 
 from deadpan.inference.describer import Describer
 from deadpan.inference.embedder import Embedder
-from deadpan.inference.pictures import decode
+from deadpan.inference.pictures import decode, in_parallel
 from deadpan.inference.prompts import Scene
 from deadpan.inference.rating import Rater
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.settings import ModelSettings
+from deadpan.inference.types import Refusal
 
 CACHED_PICTURES = 64
 CACHE_SECONDS = 600
 HAS_WORDS = 0.4
 
 
-@dataclass
+@dataclass(eq=False)
 class Look:
     """Holds only what comes from the picture itself, so that it can be shared between chats."""
 
     embedding: Tensor
     rating: dict[str, float]
-    content: Image.Image | Scene
+    content: Tensor | Scene
     """The pixels, until they have been described."""
 
 
@@ -42,17 +43,32 @@ class Eyes:
     def describer(self) -> Describer:
         return Describer(self._settings.describer, self._runtime)
 
-    def look(self, data: bytes) -> Look:
-        key = hashlib.sha256(data).digest()
-        if (look := self.looks.get(key)) is None:
-            picture = decode(data)
-            embedding = self._embedder.embed(picture)
-            look = self.looks[key] = Look(embedding, self._rater.rate(embedding), picture)
-        return look
+    def look(self, files: Sequence[bytes]) -> list[Look | Refusal]:
+        keys = in_parallel(lambda data: hashlib.sha256(data).digest(), files)
+        found: dict[bytes, Look | Refusal] = {key: look for key in keys if (look := self.looks.get(key))}
+        unseen = {key: data for key, data in zip(keys, files, strict=True) if key not in found}
+        pictures = {}
+        for key, picture in zip(unseen, in_parallel(_try_to_decode, list(unseen.values())), strict=True):
+            if isinstance(picture, Refusal):
+                found[key] = picture
+            else:
+                pictures[key] = picture
+        if pictures:
+            embeddings, _ = self._embedder.survey(list(pictures.values()))
+            for (key, picture), embedding in zip(pictures.items(), embeddings, strict=True):
+                found[key] = self.looks[key] = Look(embedding, self._rater.rate(embedding), picture)
+        return [found[key] for key in keys]
 
-    def scene(self, look: Look) -> Scene:
-        if not isinstance(look.content, Scene):
-            seen = [self.describer.see(look.content)]
-            words = self.describer.read(seen)[0] if look.rating["words"] > HAS_WORDS else ""
-            look.content = Scene(self.describer.describe(seen)[0], words)
-        return look.content
+    def scenes(self, looks: Sequence[Look]) -> list[Scene]:
+        if pixels := {look: look.content for look in looks if not isinstance(look.content, Scene)}:
+            have_words = [look.rating["words"] > HAS_WORDS for look in pixels]
+            for look, scene in zip(pixels, self.describer.describe(list(pixels.values()), have_words), strict=True):
+                look.content = scene
+        return [look.content for look in looks if isinstance(look.content, Scene)]
+
+
+def _try_to_decode(data: bytes) -> Tensor | Refusal:
+    try:
+        return decode(data)
+    except Refusal as refusal:
+        return refusal

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from deadpan.inference.english import rhyme_sound, rhymes, syllables
 from deadpan.inference.originality import words_of
-from deadpan.inference.sampling import Sample
 from deadpan.inference.types import Form
 
 HAIKU = [5, 7, 5]
@@ -34,18 +33,24 @@ def keeps_form(text: str, form: Form) -> bool:
 
 
 class FormGuide:
-    def __init__(self, tokenizer: Tokenizer, end: int, vocabulary_size: int) -> None:
-        self._tokenizer, self._end = tokenizer, end
+    def __init__(self, tokenizer: Tokenizer, end: int, vocabulary_size: int, device: torch.device) -> None:
+        self._tokenizer = tokenizer
         pieces = tokenizer.decode_batch([[token] for token in range(vocabulary_size)])
         self._words = {token: piece[1:] for token, piece in enumerate(pieces) if re.fullmatch(" [A-Za-z]+", piece)}
-        self._line_ends = torch.tensor([token for token, piece in enumerate(pieces) if "\n" in piece] + [end])
-        # With words barred, the writer would reach for these and spell a word out after them.
-        self._blanks = torch.tensor(
-            [token for token, piece in enumerate(pieces) if not piece.strip(" ") and token != end]
-        )
-        self._dangling = torch.tensor([token for token, word in self._words.items() if word.lower() in DANGLING])
+        self._line_ends = [token for token, piece in enumerate(pieces) if "\n" in piece] + [end]
         self._word_syllables = torch.zeros(vocabulary_size)
         self._word_syllables[list(self._words)] = torch.tensor([syllables(w) or 1.0 for w in self._words.values()])
+        # With words barred, the writer would reach for these and spell a word out after them.
+        self._blanks = [token for token, piece in enumerate(pieces) if not piece.strip(" ") and token != end]
+        self._haiku_bars = [self._barred(left).to(device) for left in range(max(HAIKU) + 1)]
+
+    def _barred(self, syllables_left: int) -> Tensor:
+        barred = self._word_syllables > syllables_left
+        barred[self._blanks] = True
+        barred[self._line_ends] = syllables_left > 0
+        if syllables_left == 1:
+            barred[[token for token, word in self._words.items() if word.lower() in DANGLING]] = True
+        return barred
 
     @functools.cached_property
     def _by_sound(self) -> dict[str | None, list[int]]:
@@ -55,21 +60,15 @@ class FormGuide:
                 tokens.setdefault(rhyme_sound(word), []).append(token)
         return tokens
 
-    def steer(self, form: Form, sample: Sample, logits: Tensor) -> None:
-        if form != "free":
-            lines = self._tokenizer.decode(sample.tokens).split("\n")
+    def steer(self, form: Form, tokens: list[int], logits: Tensor) -> None:
+        _lead, *lines = self._tokenizer.decode(tokens).split("\n")
+        if lines:
             (self._count_syllables if form == "haiku" else self._lean_to_rhyme)(lines, logits)
 
     def _count_syllables(self, lines: list[str], logits: Tensor) -> None:
         if len(lines) > len(HAIKU) or (so_far := syllables(lines[-1])) is None:
             return
-        left = HAIKU[len(lines) - 1] - so_far
-        logits[self._word_syllables > max(left, 0)] = -torch.inf
-        logits[self._blanks] = -torch.inf
-        if left == 1:
-            logits[self._dangling] = -torch.inf
-        if left > 0:
-            logits[self._line_ends] = -torch.inf
+        logits.masked_fill_(self._haiku_bars[max(HAIKU[len(lines) - 1] - so_far, 0)], -torch.inf)
 
     def _lean_to_rhyme(self, lines: list[str], logits: Tensor) -> None:
         if len(lines) != 4 or rhymes(lines[1], lines[3]) or not (partner := words_of(lines[1])[-1:]):

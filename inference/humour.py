@@ -8,7 +8,7 @@ from torch import Tensor
 from transformers import AutoConfig, AutoModel
 
 from deadpan.inference import weightfile
-from deadpan.inference.backbones import load_tokenizer, locate
+from deadpan.inference.backbones import OWN_CODE_ONLY, load_tokenizer, locate
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.settings import ModelSettings
 from deadpan.inference.types import Reading
@@ -22,7 +22,7 @@ class MessageEncoder:
     def __init__(self, backbone: str, runtime: Runtime) -> None:
         config = AutoConfig.from_pretrained(locate(backbone))
         config.num_hidden_layers = min(config.num_hidden_layers, LAYERS)
-        model = AutoModel.from_pretrained(locate(backbone), config=config, add_pooling_layer=False)
+        model = AutoModel.from_pretrained(locate(backbone), config=config, add_pooling_layer=False, **OWN_CODE_ONLY)
         self._model, self._device = runtime.adopt(model, model.encoder), runtime.device
         self._tokenizer = load_tokenizer(backbone)
         self._tokenizer.enable_truncation(MAX_TOKENS)

@@ -1,27 +1,32 @@
 """Scores drafts from the states that the writer computed anyway, so ranking costs almost nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from deadpan.inference.writer import Draft
+from deadpan.inference.writer import Drafts
+
+FLUENCY_FEATURES = 4
 
 
-def features(drafts: Sequence[Draft]) -> Tensor:
-    rows = []
-    for draft in drafts:
-        states, surprisals = F.normalize(draft.states, dim=1), draft.surprisals
-        fluency = torch.stack([surprisals.mean(), surprisals.max(), surprisals.sum()])
-        rows.append(torch.cat([states.mean(0), states[-1], fluency]))
-    return torch.stack(rows)
+def features(drafts: Drafts) -> Tensor:
+    """The reply's mean and last states, the lead's last state, and how surprising the writer found both."""
+    states, (starts, ends) = F.normalize(drafts.states.float(), dim=2), drafts.spans.T
+    rows, places = (torch.arange(size, device=states.device) for size in states.shape[:2])
+    in_lead = places < starts[:, None]
+    in_reply, length = ~in_lead & (places < ends[:, None]), (ends - starts).clamp(min=1)
+    surprisals, lead = drafts.surprisals * in_reply, (drafts.surprisals * in_lead).sum(1)
+    fluency = torch.stack([surprisals.sum(1) / length, surprisals.amax(1), surprisals.sum(1), lead], 1)
+    mean = (states * in_reply[..., None]).sum(1) / length[:, None]
+    return torch.cat([mean, states[rows, ends - 1], states[rows, starts - 1], fluency], 1)
 
 
 class Judge:
-    def __init__(self, tensors: Mapping[str, Tensor], kind: str) -> None:
-        self._weight, self._bias = tensors[f"{kind}.weight"], tensors[f"{kind}.bias"]
+    def __init__(self, tensors: Mapping[str, Tensor], kind: str, device: torch.device) -> None:
+        self._weight, self._bias = (tensors[f"{kind}.{part}"].to(device) for part in ("weight", "bias"))
 
-    def score(self, drafts: Sequence[Draft]) -> list[float]:
+    def score(self, drafts: Drafts) -> Tensor:
         """The grade that each is expected to get, from 0 to 3."""
-        return (features(drafts) @ self._weight + self._bias).tolist() if drafts else []
+        return features(drafts) @ self._weight + self._bias

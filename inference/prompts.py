@@ -1,12 +1,17 @@
-"""The writer's prompt. Training and service both build it here, and it is short because every token costs time."""
+"""The writer's prompt. Training and service both build it here, and it is short because every token costs time.
 
+A reply follows a lead, which is never sent: `Sarcasm, dry, about the cat (it only sleeps): Poor overworked cat.`
+With the plan in brackets settled first, a small model's reply more often means something.
+"""
+
+import re
 from dataclasses import dataclass
 
 from deadpan.inference.types import Form, Heat
 
 FORM_NAMES: dict[Form, str] = {"free": "Free verse", "haiku": "Haiku", "rhyme": "Rhyming quatrain"}
 MOST_QUOTED_CHARACTERS = 160
-TARGET_END = ":"
+PLAN_START, LEAD_END = " (", ":"
 
 
 @dataclass(frozen=True)
@@ -25,14 +30,14 @@ def _one_line(text: str) -> str:
     return " ".join(text.replace('"', "'").split())[:MOST_QUOTED_CHARACTERS]
 
 
-def roast_cue(heat: Heat) -> str:
-    """The writer names a target after this, unless it is given one, and then writes the line."""
-    return f"Sarcasm, {heat}, about"
+def _inside_lead(wish: str) -> str:
+    return _one_line(re.sub("[():]", " ", wish))
 
 
-def aimed_at(target: str) -> str:
-    return f" {_one_line(target.replace(TARGET_END, ' '))}{TARGET_END}"
+def roast_cue(heat: Heat, target: str = "") -> str:
+    """Without a target, the writer names one."""
+    return f"Sarcasm, {heat}, about" + (f" {_inside_lead(target)}{PLAN_START}" if target else "")
 
 
-def poem_cue(form: Form, theme: str) -> str:
-    return f"{FORM_NAMES[form]}{f', {_one_line(theme)}' if theme else ''}:\n"
+def poem_cue(form: Form, theme: str = "") -> str:
+    return f"{FORM_NAMES[form]}{f', {_inside_lead(theme)}' if theme else ''}{PLAN_START}"

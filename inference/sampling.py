@@ -1,22 +1,28 @@
-"""Draws several continuations from one prefill. A finished one costs nothing further."""
+"""Draws several continuations of each prompt, from one prefill."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from deadpan.inference.decoder import Decoder
+from deadpan.inference.graphs import GraphSteps
+from deadpan.inference.steps import PlainSteps
+
+Steer = Callable[[list[int], Tensor], None]
+"""Given a sample's tokens so far, edits its next logits in place."""
+SHORTLIST = 64
 
 
-@dataclass
-class Sample:
-    tokens: list[int] = field(default_factory=list)
-    states: list[Tensor] = field(default_factory=list)
-    """The decoder's middle state at each token, for the judge."""
-    surprisals: list[float] = field(default_factory=list)
-    """How unexpected the decoder found each token, before any steering."""
-    finished: bool = False
+@dataclass(frozen=True)
+class Prompt:
+    embedded: Tensor
+    seed: int = 0
+    steer: Steer | None = None
+    closers: Sequence[int] = ()
+    """Tokens that end a sample and stay in it, once it is `enough` tokens long."""
+    enough: int = 0
 
 
 @dataclass(frozen=True)
@@ -29,58 +35,63 @@ class Sampling:
     """The share of samples not worth waiting for: a step costs nearly as much for the last few as for all."""
 
 
-def choose_tokens(logits: Tensor, sampling: Sampling, generator: torch.Generator) -> Tensor:
+@dataclass(frozen=True)
+class Samples:
+    """One prompt's samples. The tensors are padded to `max_tokens`."""
+
+    tokens: list[list[int]]
+    finished: list[bool]
+    states: Tensor
+    """The decoder's middle state at each token, for the judge."""
+    surprisals: Tensor
+    """How unexpected the decoder found each token, before any steering."""
+
+
+def choose_tokens(logits: Tensor, sampling: Sampling, luck: Tensor) -> Tensor:
     if sampling.temperature == 0:
-        return logits.argmax(-1).cpu()
-    best, tokens = logits.topk(min(64, logits.shape[-1]))
-    odds = ((best - best[:, :1]).float().cpu() / sampling.temperature).exp()
-    odds[odds < sampling.min_p] = 0
-    return tokens.cpu().gather(1, torch.multinomial(odds, 1, generator=generator))[:, 0]
+        return logits.argmax(-1)
+    best, tokens = logits.topk(min(SHORTLIST, logits.shape[-1]))
+    odds = ((best - best[:, :1]).float() / sampling.temperature).exp()
+    totals = (odds * (odds >= sampling.min_p)).cumsum(1)
+    return tokens.gather(1, torch.searchsorted(totals, luck[:, None] * totals[:, -1:]))[:, 0]
 
 
-@torch.inference_mode()
-def sample(
-    decoder: Decoder,
-    prompts: Sequence[Tensor],
-    sampling: Sampling,
-    stop_tokens: Collection[int],
-    seed: int = 0,
-    steer: Callable[[Sample, Tensor], None] | None = None,
-) -> list[Sample]:
-    """Continue each embedded prompt `sampling.count` times. `steer` may edit a sample's next logits in place."""
-    generator = torch.Generator().manual_seed(seed)
-    samples = [Sample() for _ in range(len(prompts) * sampling.count)]
-    lengths = torch.tensor([len(prompt) for prompt in prompts])
-    cache = decoder.new_cache(int(lengths.sum()) + len(samples) * sampling.max_tokens)
-    # A token's owner is its sample's index, or the bitwise complement of its prompt's.
-    owners = (~torch.arange(len(prompts))).repeat_interleave(lengths)
-    positions = torch.cat([torch.arange(len(prompt)) for prompt in prompts])
-    states = decoder(torch.cat(list(prompts)), positions, (owners[:, None] == owners).tril(), cache)[0]
-    logits = decoder.head(states[lengths.cumsum(0) - 1]).repeat_interleave(sampling.count, 0)
-    active = list(range(len(samples)))
-    for step in range(sampling.max_tokens):
-        log_odds = logits.float().log_softmax(1)
-        if steer:
-            for index, row in zip(active, logits, strict=True):
-                steer(samples[index], row)
-        chosen = choose_tokens(logits, sampling, generator)
-        surprisals = -log_odds.gather(1, chosen[:, None].to(log_odds.device))[:, 0]
-        for index, token, surprisal in zip(active, chosen.tolist(), surprisals.tolist(), strict=True):
-            if token in stop_tokens:
-                samples[index].finished = True
-            else:
-                samples[index].tokens.append(token)
-                samples[index].surprisals.append(surprisal)
-        active = [index for index in active if not samples[index].finished]
-        if len(active) <= sampling.stragglers * len(samples) or step + 1 == sampling.max_tokens:
-            break
-        rows = torch.tensor(active)
-        sources = rows // sampling.count
-        owners = torch.cat([owners, rows])
-        visible = (rows[:, None] == owners) | (~sources[:, None] == owners)
-        embedded = decoder.embed([samples[index].tokens[-1] for index in active])
-        states, middles = decoder(embedded, lengths[sources] + step, visible, cache)
-        for index, middle in zip(active, middles, strict=True):
-            samples[index].states.append(middle)
-        logits = decoder.head(states)
-    return samples
+class Sampler:
+    def __init__(self, decoder: Decoder, end: int) -> None:
+        self.decoder, self.end = decoder, end
+        self.steps = GraphSteps(decoder) if decoder.runtime.device.type == "cuda" else PlainSteps(decoder)
+
+    @torch.inference_mode()
+    def sample(self, prompts: Sequence[Prompt], sampling: Sampling) -> list[Samples]:
+        count, limit, device = sampling.count, sampling.max_tokens, self.decoder.runtime.device
+        # Each prompt has its own luck, so that it does not matter who shares its batch.
+        generators = [torch.Generator().manual_seed(prompt.seed) for prompt in prompts]
+        luck = torch.cat([torch.rand(count, limit, generator=generator) for generator in generators]).to(device)
+        closes_at = torch.full((len(prompts), len(self.decoder.embeddings)), limit, device=device)
+        for index, prompt in enumerate(prompts):
+            closes_at[index, list(prompt.closers)] = prompt.enough - 1
+        closes_at[:, self.end] = 0
+
+        logits, advance = self.steps.begin([prompt.embedded for prompt in prompts], count, limit)
+        rows = torch.arange(len(luck), device=device)
+        logits, tokens = logits[rows // count], torch.full_like(luck, self.end, dtype=torch.long)
+        states = prompts[0].embedded.new_zeros(*luck.shape, self.decoder.config.hidden_size)
+        surprisals, finished = torch.zeros_like(luck), torch.zeros_like(rows, dtype=torch.bool)
+        for step in range(limit):
+            log_odds = logits.log_softmax(1, dtype=torch.float32)
+            if any(prompt.steer for prompt in prompts):
+                for row, so_far, row_logits in zip(rows.tolist(), tokens[rows, :step].tolist(), logits, strict=True):
+                    if steer := prompts[row // count].steer:
+                        steer(so_far, row_logits)
+            tokens[rows, step] = chosen = choose_tokens(logits, sampling, luck[rows, step])
+            surprisals[rows, step] = -log_odds.gather(1, chosen[:, None])[:, 0]
+            finished[rows] = closes_at[rows // count, chosen] <= step
+            going = ~finished.view(-1, count)
+            rows = (going & (going.sum(1, keepdim=True) > sampling.stragglers * count)).flatten().nonzero()[:, 0]
+            if not len(rows) or step + 1 == limit:
+                break
+            logits, states[rows, step] = advance(rows, tokens[rows, step])
+
+        written = [row[: [*row, self.end].index(self.end)] for row in tokens.tolist()]
+        ended, parts = finished.tolist(), (slice(start, start + count) for start in range(0, len(written), count))
+        return [Samples(written[part], ended[part], states[part], surprisals[part]) for part in parts]

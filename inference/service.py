@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 BUSY = "I'm too busy just now. Try again in a minute."
 RESTARTING = "My models are restarting. Try again in a minute."
 STOPPING = "I'm shutting down. Try again when I'm back."
+TOO_SLOW = "That took too long, so I gave up. Try again in a minute."
 RETRY_SECONDS = 10
 
 # Left alone, glibc hands each large tensor back to the system, and pays page faults for the next one.
@@ -58,6 +59,7 @@ class Service:
         self._commands: deque[Job] = deque()
         self._background: deque[Job] = deque()
         self._arrived = asyncio.Event()
+        self._batch_size = 1
         self._supervisor: asyncio.Task[None] | None = None
         self.process: asyncio.subprocess.Process | None = None
 
@@ -92,7 +94,7 @@ class Service:
     async def _submit(self, request: Request, background: bool) -> Any:
         if self._supervisor is None or self._supervisor.done():
             raise Refusal(STOPPING)
-        if len(self._commands) + len(self._background) >= self._settings.queue_size:
+        if len(self._commands) + len(self._background) >= self._settings.queue_size * self._batch_size:
             if background or not self._background:
                 raise Refusal(BUSY)
             self._background.pop().settle(Refusal(BUSY))
@@ -106,26 +108,27 @@ class Service:
             if self.process is None or self.process.returncode is not None:
                 await self._restart_worker()
             elif waiting := self._commands or self._background:
-                await self._run(waiting.popleft())
+                taken = [waiting.popleft() for _ in range(min(len(waiting), self._batch_size))]
+                await self._run([job for job in taken if not job.answer.done()])
             else:
                 self._arrived.clear()
                 await self._arrived.wait()
 
-    async def _run(self, job: Job) -> None:
-        if job.answer.done():
-            return
+    async def _run(self, jobs: list[Job]) -> None:
+        outcomes: list[Any] = [Refusal(STOPPING) for _ in jobs]
         try:
             async with asyncio.timeout(self._settings.timeout_seconds):
-                job.settle(await self._exchange(job.request))
+                outcomes = await self._exchange([job.request for job in jobs])
         except (TimeoutError, ConnectionError, EOFError) as error:
             stuck = isinstance(error, TimeoutError)
             log.error("The model process %s; restarting it.", "passed models.timeout_seconds" if stuck else "died")
-            job.settle(Refusal("That took too long, so I gave up. Try again in a minute." if stuck else RESTARTING))
+            outcomes = [Refusal(TOO_SLOW if stuck else RESTARTING) for _ in jobs]
             await self._stop_worker()
         finally:
-            job.settle(Refusal(STOPPING))
+            for job, outcome in zip(jobs, outcomes, strict=True):
+                job.settle(outcome)
 
-    async def _exchange(self, message: object) -> object:
+    async def _exchange(self, message: object) -> Any:
         assert self.process and self.process.stdin and self.process.stdout
         self.process.stdin.write(pack(message))
         await self.process.stdin.drain()
@@ -141,8 +144,9 @@ class Service:
             env=WORKER_ENVIRONMENT | dict(os.environ),
         )
         try:
-            if isinstance(failure := await self._exchange((self._settings, self._features)), SetupError):
-                raise failure
+            if isinstance(greeting := await self._exchange((self._settings, self._features)), SetupError):
+                raise greeting
+            self._batch_size = greeting
         except BaseException as error:
             await self._stop_worker()
             if isinstance(error, ConnectionError | EOFError):

@@ -64,6 +64,13 @@ class Reading:
 
 
 Request = RoastRequest | PoemRequest | TagsRequest | HumourRequest
+Answer = list[str] | list[Reading] | Refusal
+
+
+def pictures_of(request: Request) -> Sequence[bytes]:
+    if isinstance(request, HumourRequest):
+        return ()
+    return request.pictures if isinstance(request, TagsRequest) else [request.picture]
 
 
 class Inference(Protocol):

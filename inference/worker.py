@@ -1,4 +1,4 @@
-"""The model process: reads a request, writes its answer, and ends when its parent does."""
+"""The model process: reads a batch of requests, writes their answers, and ends when its parent does."""
 
 import logging
 import os
@@ -7,13 +7,17 @@ import queue
 import signal
 import sys
 import threading
+import warnings
+from collections.abc import Sequence
 from typing import Any
+
+from PIL import Image
 
 from deadpan.inference.backbones import quieten_transformers
 from deadpan.inference.engine import Engine
 from deadpan.inference.errors import log_failure
 from deadpan.inference.frames import HEADER, pack
-from deadpan.inference.types import Refusal, SetupError
+from deadpan.inference.types import Answer, Refusal, Request, SetupError
 
 log = logging.getLogger("deadpan.inference.worker")
 SWEEP_SECONDS = 60
@@ -26,14 +30,14 @@ def listen(inbox: queue.SimpleQueue[Any]) -> None:
     os._exit(0)  # Even in the middle of a request: nobody is left to answer.
 
 
-def answer(engine: Engine, request: Any) -> object:
+def answer(engine: Engine, requests: Sequence[Request]) -> list[Answer]:
     try:
-        return engine.answer(request)
-    except Refusal as refusal:
-        return Refusal(str(refusal))
+        return engine.answer(requests)
     except Exception as error:
         log_failure(log, "A model failed", error)
-        return Refusal("My models tripped over that one. Try again, or try another.")
+    if len(requests) == 1:
+        return [Refusal("My models tripped over that one. Try again, or try another.")]
+    return [answer(engine, [request])[0] for request in requests]  # One bad request must not fail the others.
 
 
 def main() -> None:
@@ -43,6 +47,7 @@ def main() -> None:
     pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     quieten_transformers()
+    warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Deadpan has its own limit.
 
     def send(message: object) -> None:
         pipe.write(pack(message))
@@ -57,7 +62,7 @@ def main() -> None:
     except SetupError as error:
         send(SetupError(str(error)))
         return
-    send(None)
+    send(engine.batch_size)
     while True:
         try:
             send(answer(engine, inbox.get(timeout=SWEEP_SECONDS)))

@@ -1,31 +1,43 @@
 """The language model that writes roasts and poems, with its adapter merged in."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig
 
+from deadpan.inference.attention import branch_layout
 from deadpan.inference.backbones import Checkpoint, load_tokenizer, locate
-from deadpan.inference.decoder import Decoder, LinearFactory, branch_layout
+from deadpan.inference.decoder import Decoder, LinearFactory
+from deadpan.inference.prompts import LEAD_END
 from deadpan.inference.runtime import Runtime
-from deadpan.inference.sampling import Sample, Sampling, sample
+from deadpan.inference.sampling import Prompt, Sampler, Sampling, Steer
 
 
 @dataclass(frozen=True)
-class Draft:
-    text: str
+class Drafts:
+    """One prompt's continuations, each a lead and a reply. `states` and `surprisals` are padded."""
+
+    texts: list[str]
     states: Tensor
     """The writer's middle state at each token, which is what the judge reads."""
     surprisals: Tensor
+    spans: Tensor
+    """The token at which each reply starts, and the one before which it ends."""
+
+    def only(self, rows: list[int]) -> Self:
+        return type(self)([self.texts[row] for row in rows], self.states[rows], self.surprisals[rows], self.spans[rows])
 
 
 def merging(adapter: Mapping[str, Tensor], runtime: Runtime) -> LinearFactory:
     def build(name: str, weight: Tensor) -> nn.Module:
         if f"{name}.up" in adapter:
-            weight = weight.float().addmm_(adapter[f"{name}.up"].T, adapter[f"{name}.down"])
+            up, down = (adapter[f"{name}.{part}"].to(runtime.device) for part in ("up", "down"))
+            weight = weight.to(runtime.device).float().addmm_(up.T, down)
         return runtime.linear(weight)
 
     return build
@@ -37,37 +49,40 @@ class Writer:
         self.decoder = Decoder(config, Checkpoint(backbone), runtime, linear=linear)
         self.start: int = config.bos_token_id
         self.end: int = config.eos_token_id
+        self.sampler = Sampler(self.decoder, self.end)
         self.tokenizer = load_tokenizer(backbone)
         self.tokenizer.encode_special_tokens = True  # A control token typed by a member stays text.
+        self._lead_ends = {token for piece, token in self.tokenizer.get_vocab().items() if LEAD_END in piece}
 
     def encode(self, text: str) -> list[int]:
         tokens: list[int] = self.tokenizer.encode(text, add_special_tokens=False).ids
         return tokens
 
-    def write(
-        self, prompt: str, sampling: Sampling, seed: int, steer: Callable[[Sample, Tensor], None] | None = None
-    ) -> list[Draft]:
-        """The distinct continuations that came to an end."""
-        embedded = self.decoder.embed([self.start, *self.encode(prompt)])
-        samples = sample(self.decoder, [embedded], sampling, {self.end}, seed, steer)
-        finished = {self.tokenizer.decode(one.tokens): one for one in samples if one.finished and one.tokens}
-        return [
-            Draft(text, torch.stack(one.states).float().cpu(), torch.tensor(one.surprisals))
-            for text, one in finished.items()
-        ]
+    def prompt(self, text: str, seed: int, steer: Steer | None = None) -> Prompt:
+        return Prompt(self.decoder.embed([self.start, *self.encode(text)]), seed, steer)
+
+    def write(self, prompts: Sequence[Prompt], sampling: Sampling) -> list[Drafts]:
+        """For each prompt, the distinct continuations that came to an end."""
+        found = []
+        for samples in self.sampler.sample(prompts, sampling):
+            texts = [self.tokenizer.decode(tokens) for tokens in samples.tokens]
+            distinct = {text: row for row, text in enumerate(texts) if text and samples.finished[row]}
+            drafts = Drafts(texts, samples.states, samples.surprisals, self._spans(samples.tokens))
+            found.append(drafts.only(list(distinct.values())))
+        return found
 
     @torch.inference_mode()
-    def read(self, prompt: str, texts: Sequence[str]) -> list[Draft]:
+    def read(self, prompt: str, texts: Sequence[str]) -> Drafts:
         """The drafts that `write` would have given for these continuations."""
         head, branches = [self.start, *self.encode(prompt)], [self.encode(text) for text in texts]
-        _, positions, visible = branch_layout(len(head), [len(branch) for branch in branches])
-        tokens = head + [token for branch in branches for token in branch]
-        final, middle = self.decoder(self.decoder.embed(tokens), positions, visible)
-        drafts, start = [], len(head)
-        for text, branch in zip(texts, branches, strict=True):
-            end = start + len(branch)
-            logits = self.decoder.head(final[[len(head) - 1, *range(start, end - 1)]]).float().cpu()
-            surprisals = F.cross_entropy(logits, torch.tensor(branch), reduction="none")
-            drafts.append(Draft(text, middle[start:end].float().cpu(), surprisals))
-            start = end
-        return drafts
+        lengths, tokens = [len(branch) for branch in branches], [token for branch in branches for token in branch]
+        final, middle = self.decoder(self.decoder.embed(head + tokens), *branch_layout(len(head), lengths))
+        before = [torch.cat([final[len(head) - 1, None], own[:-1]]) for own in final[len(head) :].split(lengths)]
+        logits = self.decoder.head(torch.cat(before)).float()
+        surprisals = F.cross_entropy(logits, torch.tensor(tokens, device=logits.device), reduction="none")
+        padded = [pad_sequence(list(flat.split(lengths)), True) for flat in (middle[len(head) :], surprisals)]
+        return Drafts(list(texts), padded[0], padded[1], self._spans(branches))
+
+    def _spans(self, branches: Sequence[Sequence[int]]) -> Tensor:
+        starts = [next((at + 1 for at, token in enumerate(one) if token in self._lead_ends), 0) for one in branches]
+        return torch.tensor([starts, [len(one) for one in branches]], device=self.decoder.runtime.device).T

@@ -3,16 +3,17 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
 from deadpan.inference import int8
+from deadpan.inference.attention import branch_layout
 from deadpan.inference.backbones import locate
-from deadpan.inference.decoder import branch_layout
 from deadpan.inference.runtime import Runtime
-from deadpan.inference.sampling import Sampling, sample
+from deadpan.inference.sampling import Prompt, Sampling, choose_tokens
 from deadpan.inference.writer import Writer, merging
 from tests.backbones import SMALL_WRITER
 
@@ -37,7 +38,7 @@ def reference():
 
 def branch_logits(writer, prompt, branches):
     lengths = [len(branch) for branch in branches]
-    _, positions, visible = branch_layout(len(prompt), lengths)
+    positions, visible = branch_layout(len(prompt), lengths)
     tokens = prompt + [token for branch in branches for token in branch]
     states, _ = writer.decoder(writer.decoder.embed(tokens), positions, visible)
     return writer.decoder.head(states[len(prompt) :]).split(lengths)
@@ -55,28 +56,31 @@ def test_branches_match_separate_runs(writer, reference):
 
 def test_batched_prompts_match_generate(writer, reference):
     prompts = [writer.encode(PROMPT), writer.encode("One, two, three,")]
-    samples = sample(writer.decoder, [writer.decoder.embed(prompt) for prompt in prompts], Sampling(2, 8), set())
-    expected = [
-        reference.generate(torch.tensor([prompt]), max_new_tokens=8, do_sample=False, eos_token_id=-1)[0, -8:].tolist()
-        for prompt in prompts
-    ]
-    assert [one.tokens for one in samples] == [expected[0], expected[0], expected[1], expected[1]]
+    samples = writer.sampler.sample([Prompt(writer.decoder.embed(prompt)) for prompt in prompts], Sampling(2, 8))
+    for prompt, drawn in zip(prompts, samples, strict=True):
+        expected = reference.generate(torch.tensor([prompt]), max_new_tokens=8, do_sample=False, eos_token_id=-1)
+        assert drawn.tokens == expected[:, -8:].tolist() * 2
 
 
 def test_a_seed_repeats_and_early_finishers_disturb_nobody(writer):
     def draw(seed):
-        prompt = writer.decoder.embed([writer.start, *writer.encode(PROMPT)])
-        return sample(
-            writer.decoder, [prompt], Sampling(6, 14, temperature=1), writer.encode(".") + writer.encode(","), seed
-        )
+        prompt = replace(writer.prompt(PROMPT, seed), closers=writer.encode(".") + writer.encode(","))
+        return writer.sampler.sample([prompt], Sampling(6, 14, temperature=1))[0]
 
     first = draw(1)
-    assert [one.tokens for one in draw(1)] == [one.tokens for one in first] != [one.tokens for one in draw(2)]
-    assert len({len(one.tokens) for one in first}) > 1
-    longest = max(first, key=lambda one: len(one.states))
-    [alone] = writer.read(PROMPT, [writer.tokenizer.decode(longest.tokens[: len(longest.states)])])
-    torch.testing.assert_close(torch.stack(longest.states), alone.states, atol=1e-2, rtol=1e-3)
-    assert alone.surprisals.tolist() == pytest.approx(longest.surprisals[: len(longest.states)], abs=1e-2)
+    assert draw(1).tokens == first.tokens != draw(2).tokens
+    assert len(set(map(len, first.tokens))) > 1
+    row = max(range(6), key=lambda row: len(first.tokens[row]))
+    length = len(first.tokens[row]) - 1
+    alone = writer.read(PROMPT, [" a neighbour", writer.tokenizer.decode(first.tokens[row][:length])])
+    torch.testing.assert_close(first.states[row, :length], alone.states[1], atol=1e-2, rtol=1e-3)
+    torch.testing.assert_close(first.surprisals[row, :length], alone.surprisals[1], atol=1e-2, rtol=0)
+
+
+def test_tokens_are_drawn_as_often_as_their_odds_say():
+    logits, luck = torch.tensor([0.6, 0.01, 0.3, 0.09]).log().expand(990, -1), torch.arange(0.5, 990) / 990
+    chosen = choose_tokens(logits, Sampling(1, 1, temperature=1, min_p=0.1), luck)
+    assert chosen.bincount().tolist() == [600, 0, 300, 90]
 
 
 def test_a_typed_control_token_stays_text(writer):

@@ -20,7 +20,7 @@ def saved(picture, format, **options):
 
 
 def difference(data, expected):
-    return np.abs(np.asarray(decode(data), float) - np.asarray(expected, float)).mean()
+    return np.abs(decode(data).permute(1, 2, 0).numpy() - np.asarray(expected.resize((512, 512)), float)).mean()
 
 
 def turned(format):
@@ -52,11 +52,12 @@ def test_sixteen_bit_grey_is_scaled_not_clipped():
 
 
 def test_transparency_becomes_white():
-    assert decode(saved(Image.new("RGBA", (9, 9), (0, 0, 0, 0)), "PNG")).getpixel((4, 4)) == (255, 255, 255)
+    assert decode(saved(Image.new("RGBA", (9, 9), (0, 0, 0, 0)), "PNG")).min() == 255
 
 
 def test_a_panorama_keeps_its_height():
-    assert decode(saved(CAT.resize((9000, 600)), "JPEG")).size == (512, 512)
+    panorama = CAT.resize((9000, 600))
+    assert difference(saved(panorama, "JPEG"), panorama) < 3
 
 
 @pytest.mark.parametrize(

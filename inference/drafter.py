@@ -1,0 +1,91 @@
+"""Has the writer draft replies, and says which are fit to send."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from deadpan.inference import weightfile
+from deadpan.inference.english import unknown_words
+from deadpan.inference.forms import FormGuide, keeps_form
+from deadpan.inference.originality import fingerprints, words_of
+from deadpan.inference.prompts import LEAD_END, PLAN_START, Scene, poem_cue, roast_cue
+from deadpan.inference.runtime import Runtime
+from deadpan.inference.sampling import Prompt, Sampling
+from deadpan.inference.subjects import NOT_PROSE, is_fair, is_fair_target
+from deadpan.inference.types import Form, Heat
+from deadpan.inference.writer import Drafts, Writer, merging
+
+SAMPLING = {
+    "roast": Sampling(count=1, max_tokens=40, temperature=0.75, min_p=0.1, stragglers=0.15),
+    "poem": Sampling(count=1, max_tokens=60, temperature=0.7, min_p=0.1, stragglers=0.15),
+}
+ECHO_LENGTH = 5
+
+
+@dataclass(frozen=True)
+class Order:
+    """A request, once the gate has vetted its words. It is for a roast unless it has a form."""
+
+    scene: Scene
+    seed: int
+    heat: Heat = "dry"
+    form: Form | None = None
+    wish: str = ""
+    """The target or the theme."""
+
+    @property
+    def kind(self) -> str:
+        return "poem" if self.form else "roast"
+
+    @property
+    def cue(self) -> str:
+        return poem_cue(self.form, self.wish) if self.form else roast_cue(self.heat, self.wish)
+
+    @property
+    def prompt(self) -> str:
+        return self.scene.prompt() + self.cue
+
+
+def reply_in(draft: str) -> str:
+    return draft.partition(LEAD_END)[2].strip()
+
+
+class Drafter:
+    def __init__(self, backbone: str, adapter_file: Path, runtime: Runtime) -> None:
+        adapter, _ = weightfile.load(adapter_file, backbone)
+        self.writer = writer = Writer(backbone, runtime, merging(adapter, runtime))
+        self._corpus = set(adapter["corpus"].tolist())
+        self._guide = FormGuide(writer.tokenizer, writer.end, len(writer.decoder.embeddings), runtime.device)
+
+    def draft(self, orders: Sequence[Order], count: int) -> list[Drafts]:
+        """The orders of each kind are written together."""
+        written: dict[Order, Drafts] = {}
+        for kind, sampling in SAMPLING.items():
+            if alike := [order for order in orders if order.kind == kind]:
+                drafts = self.writer.write([self._prompt(order) for order in alike], replace(sampling, count=count))
+                written |= zip(alike, drafts, strict=True)
+        return [written[order] for order in orders]
+
+    def _prompt(self, order: Order) -> Prompt:
+        steer = functools.partial(self._guide.steer, order.form) if order.form and order.form != "free" else None
+        return self.writer.prompt(order.prompt, order.seed, steer)
+
+    def is_fit(self, order: Order, draft: str) -> bool:
+        scene, reply = order.scene, reply_in(draft)
+        if order.form:
+            well_made = keeps_form(reply, order.form)
+        else:
+            well_made = "\n" not in reply and is_fair_target(order.wish or draft.partition(PLAN_START)[0])
+        # Words that merely come back out would let a post dictate the reply.
+        given = (fingerprints(text, ECHO_LENGTH) for text in (scene.post, scene.printed_words, order.wish))
+        return (
+            well_made
+            and len(words_of(reply)) >= 4
+            and not NOT_PROSE.search(reply)
+            and unknown_words(reply) <= set(words_of(order.prompt))
+            and self._corpus.isdisjoint(fingerprints(reply))
+            and all(map(fingerprints(reply, ECHO_LENGTH).isdisjoint, given))
+            # The lead is checked too: it says in plain words what the irony means.
+            and is_fair(draft, scene.description, teasing=not order.form)
+        )
