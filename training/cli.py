@@ -14,7 +14,16 @@ from pydantic import ValidationError
 from deadpan.inference.settings import ModelSettings
 from deadpan.inference.types import SetupError
 
-RECIPES = ("rating", "tagger", "humour", "writer", "judges")
+WRITER = ("imitation", "dip", "reward", "judges")
+# A name for several recipes, which run in this order.
+BUNDLES = {
+    "all": ("rating", "tagger", "humour", *WRITER),
+    "writer": WRITER,
+    "roasts": (*WRITER, "visp"),
+    "poems": (*WRITER, "poetic", "i2p", "poem_table"),
+}
+RECIPES = (*dict.fromkeys(name for names in BUNDLES.values() for name in names), "drafts")
+TRAINING_BACKBONES = {"sentences": "sentence-transformers/all-MiniLM-L6-v2", "bart": "facebook/bart-base"}
 BACKBONES = ("embedder", "describer", "writer", "dialogue")
 
 
@@ -23,20 +32,24 @@ def build_parser() -> argparse.ArgumentParser:
         prog="deadpan-train", description="Rebuilds Deadpan's models. Run it again to resume after an interruption."
     )
     parser.add_argument(
-        "recipes", nargs="+", choices=[*RECIPES, "all", "drafts"], metavar="RECIPE", help="one of: %(choices)s"
+        "recipes", nargs="+", choices=["data", *BUNDLES, *RECIPES], metavar="RECIPE", help="one of: %(choices)s"
     )
-    parser.add_argument("--data", type=Path, metavar="DIR", help="the public data sets, for tagger and humour")
+    parser.add_argument("--data", type=Path, metavar="DIR", help="the public data sets")
     parser.add_argument("--out", type=Path, default=Path("runs"), metavar="DIR", help="default: runs")
     parser.add_argument("--limit", type=int, metavar="N", help="rehearse on N examples of each source")
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda or mps")
     for backbone in BACKBONES:
         parser.add_argument(f"--{backbone}", metavar="MODEL", default=ModelSettings.model_fields[backbone].default)
+    for backbone, default in TRAINING_BACKBONES.items():
+        parser.add_argument(f"--{backbone}", metavar="MODEL", default=default)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
     arguments = parser.parse_args(argv)
+    if "data" in arguments.recipes and arguments.data is None:
+        parser.error("data needs --data, the folder to fetch into")
     if arguments.limit is not None and arguments.limit < 1:
         parser.error("--limit must be 1 or more")
     try:
@@ -53,10 +66,19 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     quieten_transformers()
     try:
-        run = Run(models, Runtime.choose(models.device), arguments.out, arguments.data, arguments.limit)
-        for name in RECIPES if "all" in arguments.recipes else arguments.recipes:
+        run = Run(
+            models,
+            Runtime.choose(models.device),
+            arguments.out,
+            arguments.sentences,
+            arguments.bart,
+            arguments.data,
+            arguments.limit,
+        )
+        for name in dict.fromkeys(name for asked in arguments.recipes for name in BUNDLES.get(asked, [asked])):
             start = time.monotonic()
-            figures = importlib.import_module(f"deadpan.training.{name}").train(run)
+            module = importlib.import_module(f"deadpan.training.{name}")
+            figures = module.fetch(arguments.data) if name == "data" else module.train(run)
             figures["seconds"] = time.monotonic() - start
             print(json.dumps({"recipe": name} | {key: round(value, 3) for key, value in figures.items()}), flush=True)
     except SetupError as error:

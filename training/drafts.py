@@ -1,52 +1,49 @@
-"""Samples the writer's drafts for the practice scenes, ungraded. Once graded, they are what the judges learn from."""
+"""Samples the newest writer in `--out` on practice scenes that have no grades yet."""
 
 import json
-from collections.abc import Callable, Sequence
 from typing import Any
 
-from torch import Tensor
 from tqdm import tqdm
 
-from deadpan.inference.composer import Drafter
-from deadpan.inference.judge import features
-from deadpan.inference.prompts import Scene
+from deadpan.inference.drafter import Drafter
 from deadpan.inference.types import Form, Heat
-from deadpan.inference.writer import Draft
+from deadpan.inference.writer import Drafts
+from deadpan.training.graded import STAGES, adapter_file, graded_rows, order_of, remember
 from deadpan.training.recipe import CORPUS, Run, read_json_lines
 
 HEAT_CYCLE: tuple[Heat, ...] = ("dry", "dry", "gentle", "dry", "spicy")
-FORM_CYCLE: tuple[Form, ...] = ("free", "free", "haiku", "free", "free", "rhyme")
-SCENES_PER_POEM = 4
+FORM_CYCLE: tuple[Form, ...] = ("free", "free", "haiku", "free", "free", "free", "rhyme")
+SCENES_PER_POEM = 3
+TOGETHER = 12
+COUNT = 10
+BATCH = 4
 
 
-def cached_features(run: Run, adapter: int, row: dict[str, Any], drafts: Callable[[], Sequence[Draft]]) -> Tensor:
-    """Sampling fills this cache, so the judges' recipe reads drafts again only after the writer has changed."""
-    inputs = (adapter, row["scene"], [draft[-1] for draft in row["drafts"]])
-    return run.cached("drafts", inputs, lambda: features(drafts()))
+def worth_grading(drafter: Drafter, row: dict[str, Any], drafts: Drafts) -> Drafts:
+    """Those fit to send, less any whose text would be split into other tokens than it was written in."""
+    texts = zip(drafts.texts, drafts.spans[:, 1].tolist(), strict=True)
+    fit = [len(drafter.writer.encode(text)) == length and drafter.is_fit(order_of(row), text) for text, length in texts]
+    return drafts.only([index for index, is_fit in enumerate(fit) if is_fit])
 
 
 def train(run: Run) -> dict[str, float]:
-    drafter, adapter = Drafter(run.models, run.runtime), run.checksum("writer")
-    scenes = (CORPUS / "practice-scenes.txt").read_text("utf-8").splitlines()[: run.limit]
-    path = run.out / "drafts.jsonl"
+    stage = "imitator" if run.output("imitator").exists() and not run.output("writer").exists() else "writer"
+    drafter, path = Drafter(run.models.writer, adapter_file(run, stage), run.runtime), run.out / "drafts.jsonl"
     run.out.mkdir(parents=True, exist_ok=True)
-    done = {row["scene"] for row in read_json_lines(path)} if path.exists() else set()
-
-    def record(row: dict[str, Any], drafts: Sequence[Draft]) -> None:
-        if drafts:
-            cached_features(run, adapter, row, lambda: drafts)
-            with path.open("a", encoding="utf-8") as file:
-                print(json.dumps(row), file=file)
-
-    for seed, scene in enumerate(tqdm(scenes, disable=None)):
-        if scene in done:
-            continue
-        heat = HEAT_CYCLE[seed % len(HEAT_CYCLE)]
-        roasts = drafter.roasts(Scene(scene), heat, "", seed)
-        lines = [[target, draft.text.strip()] for target, draft in roasts]
-        record({"scene": scene, "heat": heat, "drafts": lines}, [draft for _, draft in roasts])
-        if seed % SCENES_PER_POEM == 0:
-            form = FORM_CYCLE[seed // SCENES_PER_POEM % len(FORM_CYCLE)]
-            poems = drafter.poems(Scene(scene), form, "", seed)
-            record({"scene": scene, "form": form, "drafts": [[draft.text.strip()] for draft in poems]}, poems)
-    return {"scenes": len(scenes)}
+    path.touch()
+    done = {row["scene"] for rows in (*map(graded_rows, STAGES), read_json_lines(path)) for row in rows}
+    scenes = read_json_lines(CORPUS / "practice-scenes.jsonl")
+    fresh = [scene | {"seed": seed} for seed, scene in enumerate(scenes) if scene["scene"] not in done][: run.limit]
+    for start in tqdm(range(0, len(fresh), TOGETHER), disable=None):
+        some = fresh[start : start + TOGETHER]
+        rows = [row | {"heat": HEAT_CYCLE[row["seed"] % len(HEAT_CYCLE)]} for row in some]
+        rows += [row | {"form": FORM_CYCLE[row["seed"] % len(FORM_CYCLE)]} for row in some[::SCENES_PER_POEM]]
+        lines = []
+        for batch in (rows[at : at + BATCH] for at in range(0, len(rows), BATCH)):
+            for row, written in zip(batch, drafter.draft(list(map(order_of, batch)), COUNT), strict=True):
+                if len((drafts := worth_grading(drafter, row, written)).texts) > 1:
+                    remember(run, stage, row, drafts)
+                    lines.append(json.dumps(row | {"drafts": drafts.texts}, ensure_ascii=False) + "\n")
+        with path.open("a", encoding="utf-8") as file:
+            file.writelines(lines)
+    return {"scenes": len(fresh)}

@@ -1,76 +1,81 @@
 """The judges' recipe: linear heads on the writer's states, from rubric labels of its own drafts."""
 
-import functools
 import zlib
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import torch
-from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 from torch import Tensor
-from tqdm import tqdm
 
 from deadpan.inference import weightfile
-from deadpan.inference.composer import Drafter, without_target
-from deadpan.inference.prompts import Scene, aimed_at, poem_cue, roast_cue
-from deadpan.inference.writer import Draft, Writer
-from deadpan.training.drafts import cached_features
-from deadpan.training.recipe import CORPUS, Run, read_json_lines
+from deadpan.inference.drafter import SAMPLING
+from deadpan.inference.judge import FLUENCY_FEATURES, features
+from deadpan.training.graded import MEETS_RUBRIC, STAGES, Row, read_graded
+from deadpan.training.recipe import Run
 
 FOLDS = 5
-PENALTY = 8000
-FLUENCY_FEATURES = 3
+PENALTY = 20000
 FLUENCY_EMPHASIS = 12
-MEETS_RUBRIC = 2
 
 
-def read_drafts(writer: Callable[[], Writer], row: dict[str, Any]) -> list[Draft]:
-    prompt = Scene(row["scene"]).prompt()
-    if "form" in row:
-        return writer().read(prompt + poem_cue(row["form"], ""), [text for _, text in row["drafts"]])
-    texts = [f"{aimed_at(target)} {text}" for _, target, text in row["drafts"]]
-    return [without_target(draft, writer())[1] for draft in writer().read(prompt + roast_cue(row["heat"]), texts)]
+@dataclass(frozen=True)
+class Labelled:
+    rows: list[Row]
+    vectors: Tensor
+
+    @classmethod
+    def read(cls, run: Run, stages: Sequence[str], kind: str) -> Self:
+        read = [(row | {"stage": s}, features(drafts)) for s in stages for row, drafts in read_graded(run, s, kind)]
+        return cls([row for row, _ in read], torch.cat([vectors for _, vectors in read]))
+
+    @property
+    def grades(self) -> Tensor:
+        return torch.tensor([grade for row in self.rows for grade in row["grades"]]).float()
+
+    def fit(self, chosen: Tensor | slice = slice(None)) -> tuple[Tensor, Tensor]:
+        """Ridge regression onto the grade. Fluency is a few features among thousands, so it is penalised less."""
+        vectors, grades = self.vectors[chosen], self.grades[chosen]
+        mean, spread = vectors.mean(0), vectors.std(0).clamp(min=1e-6)
+        spread[-FLUENCY_FEATURES:] /= FLUENCY_EMPHASIS
+        scaled = (vectors - mean) / spread
+        likeness = scaled @ scaled.T + PENALTY * torch.eye(len(scaled))
+        weight = scaled.T @ torch.linalg.solve(likeness, grades - grades.mean()) / spread
+        return weight, grades.mean() - weight @ mean
+
+    def cross_validate(self) -> list[Tensor]:
+        """Each row's scores, from a judge that never saw its scene."""
+        scenes = sorted({row["scene"] for row in self.rows}, key=lambda scene: zlib.crc32(scene.encode()))
+        folds = torch.tensor([scenes.index(row["scene"]) % FOLDS for row in self.rows for _ in row["grades"]])
+        scores = torch.empty(len(folds))
+        for fold in folds.unique():
+            weight, bias = self.fit(folds != fold)
+            scores[folds == fold] = self.vectors[folds == fold] @ weight + bias
+        return list(scores.split([len(row["grades"]) for row in self.rows]))
 
 
-def fit(vectors: Tensor, grades: Tensor) -> tuple[Tensor, Tensor]:
-    """Ridge regression onto the grade. Fluency is three features among thousands, so it is penalised less."""
-    mean, spread = vectors.mean(0), vectors.std(0).clamp(min=1e-6)
-    spread[-FLUENCY_FEATURES:] /= FLUENCY_EMPHASIS
-    model = Ridge(PENALTY).fit(((vectors - mean) / spread).numpy(), grades.numpy())
-    weight = torch.from_numpy(model.coef_).float() / spread
-    return weight, float(model.intercept_) - weight @ mean
+def ranking_figures(rows: Sequence[Row], scores: Sequence[Tensor], label: str) -> dict[str, float]:
+    good = [torch.tensor(row["grades"]) >= MEETS_RUBRIC for row in rows]
+    picks = [bool(ok[score.argmax()]) for ok, score in zip(good, scores, strict=True)]
+    return {
+        f"{label}: scenes": len(rows),
+        f"{label}: a random draft is good": float(torch.stack([ok.float().mean() for ok in good]).mean()),
+        f"{label}: the pick is good": sum(picks) / len(rows),
+        f"{label}: any draft is good": sum(bool(ok.any()) for ok in good) / len(rows),
+        f"{label}: AUC": roc_auc_score(torch.cat(good), torch.cat(list(scores))),
+    }
 
 
 def train(run: Run) -> dict[str, float]:
-    writer = functools.cache(lambda: Drafter(run.models, run.runtime).writer)
-    adapter = run.checksum("writer")
     tensors: dict[str, Tensor] = {}
     figures: dict[str, float] = {}
-    for kind in ("roast", "poem"):
-        rows = read_json_lines(CORPUS / f"graded-{kind}s.jsonl")[: run.limit]
-        vectors = torch.cat(
-            [
-                cached_features(run, adapter, row, functools.partial(read_drafts, writer, row))
-                for row in tqdm(rows, kind, disable=None)
-            ]
-        )
-        grades = torch.tensor([draft[0] for row in rows for draft in row["drafts"]])
-        folds = torch.tensor([zlib.crc32(row["scene"].encode()) % FOLDS for row in rows for _ in row["drafts"]])
-        scores = torch.empty(len(grades))
-        for fold in range(FOLDS):
-            weight, bias = fit(vectors[folds != fold], grades[folds != fold])
-            scores[folds == fold] = vectors[folds == fold] @ weight + bias
-        tensors[f"{kind}.weight"], tensors[f"{kind}.bias"] = fit(vectors, grades)
-
-        good, lengths = grades >= MEETS_RUBRIC, [len(row["drafts"]) for row in rows]
-        scenes = list(zip(scores.split(lengths), good.split(lengths), strict=True))
-        figures |= {
-            f"{kind} drafts": len(good),
-            f"{kind} AUC": roc_auc_score(good, scores),
-            f"{kind}: a random draft is good": float(good.float().mean()),
-            f"{kind}: the judge's pick is good": sum(bool(ok[score.argmax()]) for score, ok in scenes) / len(scenes),
-            f"{kind}: any draft is good": sum(bool(ok.any()) for _, ok in scenes) / len(scenes),
-        }
+    for kind in SAMPLING:
+        labelled = Labelled.read(run, STAGES, kind)
+        tensors[f"{kind}.weight"], tensors[f"{kind}.bias"] = labelled.fit()
+        scored = list(zip(labelled.rows, labelled.cross_validate(), strict=True))
+        for stage in dict.fromkeys(row["stage"] for row in labelled.rows):
+            rows, scores = zip(*(pair for pair in scored if pair[0]["stage"] == stage), strict=True)
+            figures |= ranking_figures(rows, scores, f"{stage}'s {kind}s")
     weightfile.save(run.output("judges"), tensors, run.models.writer)
     return figures

@@ -1,6 +1,7 @@
 """Low-rank adapters on the served decoder's frozen layers."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -72,3 +73,7 @@ class Adapters:
     def export(self) -> dict[str, Tensor]:
         """In the form that `writer.merging` takes."""
         return {name: value * (SCALE if name.endswith(".up") else 1) for name, value in self.parameters.items()}
+
+    def restore(self, exported: Mapping[str, Tensor]) -> None:
+        for name, parameter in self.parameters.items():
+            parameter.data.copy_(exported[name] / (SCALE if name.endswith(".up") else 1))

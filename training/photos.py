@@ -1,29 +1,73 @@
-"""Picture embeddings, cached between runs, and the photos that no recipe may learn from."""
+"""Pictures' embeddings and descriptions, cached between runs, and the photos that no recipe may learn from."""
 
-from collections.abc import Sequence
+import functools
+import json
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import astuple
 from pathlib import Path
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 from tqdm import tqdm
 
 from deadpan.inference.embedder import Embedder
+from deadpan.inference.eyes import Eyes, Look
 from deadpan.inference.pictures import decode
+from deadpan.inference.prompts import Scene
 from deadpan.training.recipe import Run
 
 SAME_PICTURE = 0.92
+CHUNK = 256
+GRID = 2
+DESCRIBED_TOGETHER = 8
 
 
 def listed_photos(run: Run, split: str) -> list[Path]:
     return [run.dataset(name) for name in run.dataset(f"photos/{split}.txt").read_text().split()][: run.limit]
 
 
-def embed_photos(run: Run, paths: Sequence[Path]) -> Tensor:
-    def compute() -> Tensor:
-        embedder = Embedder(run.models.embedder, run.runtime)
-        return torch.stack([embedder.embed(decode(path.read_bytes())) for path in tqdm(paths, "Photos", disable=None)])
+def _in_chunks(run: Run, name: str, paths: Sequence[Path], keep: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+    embedder = functools.cache(lambda: Embedder(run.models.embedder, run.runtime))
 
-    return run.cached("photos", (run.models.embedder, [path.parts[-3:] for path in paths]), compute)
+    def compute(chunk: Sequence[Path]) -> Tensor:
+        pairs = (chunk[at : at + 2] for at in range(0, len(chunk), 2))
+        return torch.cat([keep(*embedder().survey([decode(path.read_bytes()) for path in pair])) for pair in pairs])
+
+    chunks = [paths[start : start + CHUNK] for start in range(0, len(paths), CHUNK)]
+    return torch.cat(
+        [
+            run.cached(name, (run.models.embedder, [p.parts[-3:] for p in chunk]), functools.partial(compute, chunk))
+            for chunk in tqdm(chunks, "Photos", disable=None)
+        ]
+    )
+
+
+def embed_photos(run: Run, paths: Sequence[Path]) -> Tensor:
+    return _in_chunks(run, "photos", paths, lambda embeddings, _patches: embeddings)
+
+
+def embed_regions(run: Run, paths: Sequence[Path]) -> Tensor:
+    """[photo, region, channel], in unit vectors: the whole picture's embedding, then a grid of averaged patches."""
+
+    def keep(embeddings: Tensor, patches: Tensor) -> Tensor:
+        grid = patches.float().cpu().mT.unflatten(2, (math.isqrt(patches.shape[1]), -1))
+        return torch.cat([embeddings[:, None], F.normalize(F.adaptive_avg_pool2d(grid, GRID).flatten(2).mT, dim=2)], 1)
+
+    return _in_chunks(run, "regions", paths, keep)
+
+
+def describe_photos(run: Run, paths: Sequence[Path]) -> list[Scene]:
+    """As the bot's own eyes see them."""
+    cache = run.scratch("scenes", (run.models.describer, [path.parts[-3:] for path in paths])).with_suffix(".json")
+    if not cache.exists():
+        eyes, scenes = Eyes(run.models, run.runtime), []
+        for start in tqdm(range(0, len(paths), DESCRIBED_TOGETHER), "Descriptions", disable=None):
+            looks = eyes.look([path.read_bytes() for path in paths[start : start + DESCRIBED_TOGETHER]])
+            scenes += eyes.scenes([look for look in looks if isinstance(look, Look)])
+        cache.write_text(json.dumps([astuple(scene) for scene in scenes]))
+    return [Scene(*fields) for fields in json.loads(cache.read_text())]
 
 
 def are_free_to_train_on(run: Run, embeddings: Tensor) -> Tensor:

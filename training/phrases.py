@@ -8,14 +8,16 @@ from torch import Tensor
 from tqdm import tqdm
 from transformers import AutoConfig, SiglipTextModel
 
-from deadpan.inference.backbones import Checkpoint, load_tokenizer, locate
+from deadpan.inference.backbones import OWN_CODE_ONLY, Checkpoint, load_tokenizer, locate
 from deadpan.inference.runtime import Runtime
 
 
 @torch.no_grad()
 def embed_phrases(phrases: Sequence[str], backbone: str, runtime: Runtime) -> Tensor:
     config = AutoConfig.from_pretrained(locate(backbone)).text_config
-    tower = SiglipTextModel.from_pretrained(None, config=config, state_dict=Checkpoint(backbone).under("text_model."))
+    tower = SiglipTextModel.from_pretrained(
+        None, config=config, state_dict=Checkpoint(backbone).under("text_model."), **OWN_CODE_ONLY
+    )
     tower = runtime.adopt(tower, tower.encoder)
     tokenizer = load_tokenizer(backbone)
     # The tower was trained on lower-case text padded to its full length, and reads the last position.

@@ -1,6 +1,7 @@
 """What every recipe is given."""
 
 import csv
+import functools
 import json
 import zlib
 from collections.abc import Callable
@@ -24,6 +25,9 @@ class Run:
     models: ModelSettings
     runtime: Runtime
     out: Path
+    sentences: str
+    bart: str
+    """Like `sentences`, a backbone that only training uses."""
     data: Path | None = None
     limit: int | None = None
     """A rehearsal uses only this many examples of each source."""
@@ -31,8 +35,10 @@ class Run:
     def output(self, name: str) -> Path:
         return self.out / f"{name}.safetensors"
 
-    def checksum(self, name: str) -> int:
-        return zlib.crc32(self.models.weights_file(name).read_bytes())
+    def made_by(self, recipe: str, name: str = "") -> Path:
+        if not (path := self.output(name or recipe)).exists():
+            raise SetupError(f"Run `deadpan-train {recipe}` first, with the same --out folder.")
+        return path
 
     def scratch(self, name: str, inputs: object) -> Path:
         """A file for a checkpoint or features, named after its inputs so that a change starts afresh."""
@@ -49,6 +55,15 @@ class Run:
         if self.data is None or not (self.data / relative).exists():
             raise SetupError(f"This recipe needs {relative} under the folder given with --data.")
         return self.data / relative
+
+
+@functools.cache
+def _checksum(path: Path, _changed_at: int) -> int:
+    return zlib.crc32(path.read_bytes())
+
+
+def checksum(path: Path) -> int:
+    return _checksum(path, path.stat().st_mtime_ns)
 
 
 def read_json_lines(*paths: Path) -> list[Any]:
