@@ -14,8 +14,8 @@ from pydantic import ValidationError
 from deadpan.adapters.guard import guard, is_loopback
 from deadpan.adapters.listening import listening
 from deadpan.bot.config import ServeSettings
+from deadpan.bot.hashtags import MAX_ALBUM_PICTURES
 from deadpan.bot.memory import MAX_TEXT_LENGTH
-from deadpan.bot.picture_commands import MAX_ALBUM_PICTURES
 from deadpan.bot.ranking import READING_BATCH
 from deadpan.inference import wire
 from deadpan.inference.remote import REFUSED

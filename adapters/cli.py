@@ -26,6 +26,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     add("run", "start the local chat page, and each platform whose token is set")
     add("serve", "offer the models over HTTP, to a bot on another machine")
+    add("doctor", "check the tokens, permissions, device, memory and models, and name each cure")
     roast = add("roast", "roast pictures")
     poem = add("poem", "write a poem about each picture")
     tags = add("tags", "suggest hashtags for pictures")
@@ -64,6 +65,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             from deadpan.adapters.run import run, serve
 
             return asyncio.run((run if arguments.command == "run" else serve)(config))
+        if arguments.command == "doctor":
+            from deadpan.adapters.doctor import doctor
+
+            return asyncio.run(doctor(config))
         from deadpan.adapters.batch import answer_files
 
         return asyncio.run(answer_files(arguments, config.models))

@@ -13,7 +13,7 @@ from deadpan.adapters.api import check_exposure, serve_api
 from deadpan.adapters.discord.client import connect as connect_discord
 from deadpan.adapters.page.server import serve as serve_page
 from deadpan.adapters.telegram.client import connect as connect_telegram
-from deadpan.bot.assembly import running_bot, service_token
+from deadpan.bot.assembly import running_bot, secret, service_token
 from deadpan.bot.config import Config
 from deadpan.inference.service import Service
 from deadpan.inference.types import SetupError
@@ -44,7 +44,7 @@ async def _until_stopped(*connections: asyncio.Future[Any]) -> int:
 
 
 async def run(config: Config) -> int:
-    discord_token, telegram_token = (os.environ.get(name, "").strip() for name in ("DISCORD_TOKEN", "TELEGRAM_TOKEN"))
+    discord_token, telegram_token = secret("DISCORD_TOKEN"), secret("TELEGRAM_TOKEN")
     if not (config.page.enabled or discord_token or telegram_token):
         raise SetupError("Nothing to run: page.enabled is false, and neither DISCORD_TOKEN nor TELEGRAM_TOKEN is set.")
     _announce_start()

@@ -12,8 +12,12 @@ from deadpan.inference.settings import ModelSettings
 from deadpan.inference.types import FEATURES, Feature, RunningInference
 
 
+def secret(variable: str) -> str:
+    return os.environ.get(variable, "").strip()
+
+
 def service_token() -> str:
-    return os.environ.get("DEADPAN_TOKEN", "").strip()
+    return secret("DEADPAN_TOKEN")
 
 
 def choose_inference(settings: ModelSettings, features: Collection[Feature] = FEATURES) -> RunningInference:

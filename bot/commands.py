@@ -1,8 +1,8 @@
 """The commands that every platform offers, and how their arguments are read."""
 
 import re
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Literal, TypeVar, get_args
 
 from deadpan.bot.events import Command
 from deadpan.inference.types import Refusal
@@ -16,25 +16,50 @@ COMMANDS = {
     "funniest": "Point at the funniest message here",
     "optin": "Let me read your messages and pictures in this chat",
     "optout": "Stop me reading your messages and pictures in this chat",
-    "settings": "Admins: automatic hashtags, laugh flags and roast heat",
+    "settings": "Admins: features, style, access and moderation",
+    "block": "Moderators: block a member or hashtags",
+    "unblock": "Moderators: unblock a member or hashtags",
     "privacy": "What I read and what I keep",
     "help": "What I can do",
 }
+MENUS = {"Roast": "roast", "Poem": "poem", "Hashtags": "tags"}
+START = "start"
+Period = Literal["now", "week"]
+PERIODS: tuple[Period, ...] = get_args(Period)
 MAX_ARGUMENT_LENGTH = 80
 
 
-def parse(text: str, bot_name: str = "") -> tuple[str, str] | None:
-    """Read `/name[@bot] argument`. Return None for anything that is not one of this bot's commands."""
-    match = re.fullmatch(r"/([A-Za-z]+)(?:@(\w+))?(?:\s+(.*))?", text.strip(), re.DOTALL)
+def parse(text: str, bot_name: str = "", renamed: Mapping[str, str] | None = None) -> tuple[str, str] | None:
+    """Read `/name[@bot] argument`, and give the usual name. None for anything that is not a command of this bot's."""
+    match = re.fullmatch(r"/(\w+)(?:@(\w+))?(?:\s+(.*))?", text.strip(), re.DOTALL)
     if not match or (match[2] and match[2].lower() != bot_name.lower()):
         return None
-    name = "help" if match[1].lower() == "start" else match[1].lower()
-    return (name, match[3] or "") if name in COMMANDS else None
+    usual_names = {(renamed or {}).get(name, name): name for name in (START, *COMMANDS)}
+    name = usual_names.get(match[1].lower())
+    return ("help" if name == START else name, match[3] or "") if name else None
+
+
+def rename_in(text: str, renamed: Mapping[str, str]) -> str:
+    """Make a reply name the commands as members know them."""
+    return re.sub(r"(?<![\w/])/(\w+)", lambda match: f"/{renamed.get(match[1]) or match[1]}", text)
+
+
+def check_renamed(renamed: dict[str, str]) -> dict[str, str]:
+    for name, new in renamed.items():
+        if name not in (START, *COMMANDS, *MENUS):
+            raise ValueError(f'there is no command or menu "{name}"')
+        # Only /start may be left out: members must be able to reach the others.
+        if not re.fullmatch(r"\w.{0,31}" if name in MENUS else "[a-z0-9_]{1,32}", new) and (name != START or new):
+            raise ValueError(f'"{new}" is no name for {name}: use 1 to 32 small letters, digits or underscores')
+    for group in ((START, *COMMANDS), tuple(MENUS)):
+        if len({renamed.get(name, name) for name in group}) < len(group):
+            raise ValueError("two commands would have the same name")
+    return renamed
 
 
 def check_argument(argument: str) -> str:
     if len(argument) > MAX_ARGUMENT_LENGTH:
-        raise Refusal(f"Keep the target or theme to {MAX_ARGUMENT_LENGTH} characters, please.")
+        raise Refusal(f"Keep what follows the command to {MAX_ARGUMENT_LENGTH} characters, please.")
     return argument
 
 

@@ -1,15 +1,19 @@
 """config.toml: read once, validated as a whole."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError
 
+from deadpan.bot.commands import check_renamed
 from deadpan.inference.settings import ModelSettings, Table
 from deadpan.inference.types import SetupError
 
 HttpAddress = Annotated[str, Field(pattern=r"^https?://\S+$")]
+PLATFORMS = ("discord", "telegram")
+ChatName = Annotated[str, Field(pattern=rf"^({'|'.join(PLATFORMS)}):-?\d+$")]
 
 
 class BotSettings(Table):
@@ -20,6 +24,9 @@ class BotSettings(Table):
     lull_seconds: float = Field(default=90, gt=0)
     album_seconds: float = Field(default=2, gt=0)
     requests_per_minute: int = Field(default=10, ge=1)
+    allowed_chats: list[ChatName] = Field(default_factory=list)
+    introduce: bool = True
+    renamed: Annotated[dict[str, str], AfterValidator(check_renamed)] = Field(default_factory=dict)
 
 
 class DiscordSettings(Table):
@@ -53,12 +60,16 @@ class Config(Table):
     models: ModelSettings = ModelSettings()
 
 
-def load_config(path: Path | None) -> Config:
-    """With no path, the defaults. A config.toml that merely lies in the current folder may be another program's."""
-    if path is None:
-        return Config()
+def load_config(path: Path | str | None = None, *, renamed: Mapping[str, str] | None = None) -> Config:
+    """With no path, the defaults. A config.toml that merely lies in the current folder may be another program's.
+
+    `renamed` takes the place of `bot.renamed`.
+    """
     try:
-        return Config.model_validate(tomllib.loads(path.read_text("utf-8-sig")), strict=True)
+        tables = tomllib.loads(Path(path).read_text("utf-8-sig")) if path else {}
+        if renamed is not None and isinstance(bot := tables.setdefault("bot", {}), dict):
+            bot["renamed"] = dict(renamed)
+        return Config.model_validate(tables, strict=True)
     except OSError as error:
         raise SetupError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -67,7 +78,7 @@ def load_config(path: Path | None) -> Config:
         raise SetupError(f"{path}: {error}") from None
     except ValidationError as error:
         problems = (
-            f"{path}: {'.'.join(map(str, problem['loc']))}: "
+            f"{path or 'settings'}: {'.'.join(map(str, problem['loc']))}: "
             + ("no such setting" if problem["type"] == "extra_forbidden" else problem["msg"])
             for problem in error.errors()
         )

@@ -3,7 +3,10 @@
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Protocol
+
+from deadpan.inference.types import Refusal
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,14 @@ class Chat:
     id: str
     asks_consent: bool = False
     """Members must opt in before they are read. Otherwise they are read until they opt out."""
+    is_private: bool = field(default=False, compare=False)
+    """One person and the bot."""
+    has_roles: bool = field(default=False, compare=False)
+    """Members have roles, so moderators can have a channel of their own."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.platform}:{self.id}"
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,15 @@ class Place:
     channel: str = ""
     is_thread: bool = field(default=False, compare=False)
     """It has a single subject, so its pauses do not start a new conversation."""
+    parent: str = field(default="", compare=False)
+    """The channel that a thread belongs to."""
+    is_restricted: bool = field(default=False, compare=False)
+    """Age-restricted, or hidden from some members, so nothing of it may show elsewhere."""
+
+    @property
+    def home_channel(self) -> str:
+        """The channel whose settings apply."""
+        return self.parent or self.channel
 
 
 @dataclass(frozen=True)
@@ -32,6 +52,18 @@ class Person:
     """None for a sender who stands for many people, such as an anonymous admin. Nobody can consent for them."""
     name: str
     is_bot: bool = False
+    roles: frozenset[str] = field(default=frozenset(), compare=False)
+    """Needed only for whoever sends a command or presses a button."""
+
+
+NOBODY = Person(None, "Someone")
+
+
+class Rank(IntEnum):
+    MEMBER = 0
+    MODERATOR = 1
+    """May remove any reply, and block members and hashtags."""
+    ADMIN = 2
 
 
 @dataclass(frozen=True)
@@ -43,6 +75,8 @@ class Picture:
     spoiler: bool = False
     fetch_largest: Callable[[], Awaitable[bytes]] | None = None
     """For a card, where `fetch` gives a reduced copy that is enough for the models."""
+    outlives_post: bool = False
+    """The bot is not told when the post is deleted, and the file still downloads."""
 
 
 @dataclass(frozen=True)
@@ -85,14 +119,27 @@ class Command:
     """The message that the command replied to, or was chosen from a menu on."""
     choice: str | None = None
     """The heat or form, where it has a field of its own; empty if left blank. With None it may lead `argument`."""
+    member: Person | None = None
+    """Whom the command names, where it has a field for that."""
 
 
 @dataclass(frozen=True)
 class Press:
-    place: Place
+    id: str
+    """As for a Command."""
     author: Person
     action: str
-    """The pressed Button's action."""
+    """The action of the pressed Button or RolePicker."""
+    message: Message
+    """The bot's message that was pressed."""
+    values: Sequence[str] = ()
+    """The roles that were picked."""
+    is_offered: bool = True
+    """False if that message shows no such button. On some platforms a client can send any action."""
+
+    @property
+    def place(self) -> Place:
+        return self.message.place
 
 
 @dataclass(frozen=True)
@@ -100,6 +147,13 @@ class Button:
     label: str
     action: str
     """At most 56 ASCII characters, which leaves an adapter room for a prefix. It may come back after a restart."""
+
+
+@dataclass(frozen=True)
+class RolePicker:
+    label: str
+    action: str
+    chosen: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -120,7 +174,7 @@ class Card:
 class Reply:
     text: str
     buttons: Sequence[Button] = ()
-    """At most five."""
+    """At most ten."""
     links: Sequence[Link] = ()
     """Shown one to a line under the text, each leading to its message where the platform can do that."""
     about: Message | None = None
@@ -130,32 +184,53 @@ class Reply:
     spoiler: bool = False
     card: Card | None = None
     """Only in an edit. It replaces any picture that the message had, so a reply holds one card and takes it along."""
+    role_picker: RolePicker | None = None
+    """Only in an edit, and only where the chat has roles."""
+
+
+class Undelivered(Refusal):
+    """The platform did not take something. `needs` names what an admin could grant, as in "I need ..."."""
+
+    def __init__(self, reason: str, needs: str = "") -> None:
+        super().__init__(reason)
+        self.needs = needs
+
+
+class Outbox(Protocol):
+    """What the bot may do unasked. All but `tell_admins` raise Undelivered."""
+
+    async def post(self, place: Place, reply: Reply) -> None: ...
+
+    async def reply_quietly(self, message: Message, reply: Reply) -> None: ...
+
+    async def flag(self, message: Message) -> None:
+        """Mark the message with a reaction."""
+
+    async def tell_admins(self, place: Place, reply: Reply, channel: str) -> bool:
+        """Say which place it is about, in `channel` if there is one, or else privately. Return whether it arrived."""
 
 
 class Responder(Protocol):
-    """Answers one command or press. The bot calls `send` or `edit` once, or not at all for a repeat."""
+    """Answers one command or press. `send`, `edit` and `remove` raise Undelivered.
+
+    The bot calls one of them, or none for a repeat. If something fails after that, it calls `send` with the reason.
+    """
+
+    @property
+    def outbox(self) -> Outbox: ...
 
     def working(self) -> AbstractAsyncContextManager[object]:
         """Acknowledge at once and show a typing or thinking state. Entered before anything slow."""
 
-    async def is_admin(self) -> bool: ...
+    async def rank(self) -> Rank: ...
 
     async def send(self, reply: Reply) -> None: ...
 
     async def edit(self, reply: Reply) -> None:
-        """Replace the message whose button was pressed. Called for presses only.
+        """Replace the message whose button was pressed."""
 
-        Raise Refusal if the reply's card cannot be shown. The bot then calls `send` with the reason.
-        """
+    async def remove(self) -> None:
+        """Delete the message whose button was pressed."""
 
     async def history(self) -> Sequence[Message] | None:
         """The place's latest messages, oldest first, or None where the platform keeps them from bots."""
-
-
-class Outbox(Protocol):
-    """What the bot may do unasked."""
-
-    async def reply_quietly(self, message: Message, text: str) -> None: ...
-
-    async def flag(self, message: Message) -> None:
-        """Mark the message with a reaction."""

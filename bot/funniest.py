@@ -2,7 +2,9 @@
 
 from deadpan.bot.events import Command, Link, Message, Place, Reply, Responder
 from deadpan.bot.memory import Memory, gap_for
+from deadpan.bot.moderation import controls
 from deadpan.bot.panels import OPT_IN
+from deadpan.bot.phrases import plural
 from deadpan.bot.ranking import can_win, rank, split_conversations
 from deadpan.bot.store import Store
 from deadpan.inference.types import Inference
@@ -10,19 +12,15 @@ from deadpan.inference.types import Inference
 SHOWN = 3
 
 
-def _plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 class Funniest:
     def __init__(self, store: Store, memory: Memory, inference: Inference) -> None:
         self._store, self._memory, self._inference = store, memory, inference
 
     async def answer(self, command: Command, responder: Responder) -> Reply:
+        self._store.count(command.place.chat, "funniest")
         messages = await self._conversation(command.place, responder)
         ranking = await rank(messages, self._inference)
-        self._store.count(command.place.chat, "funniest")
-        ranked = _plural(ranking.ranked_count, "message")
+        ranked = plural(ranking.ranked_count, "message")
         if not ranking.ranked_count:
             text = "I have 0 recent messages to rank here."
         elif not ranking.funny:
@@ -32,12 +30,14 @@ class Funniest:
         asks_consent = command.place.chat.asks_consent
         if asks_consent:
             text = f"I read only people who opted in. {text}"
+        # Someone may have opted out while the model was reading.
         best = [messages[index] for index in ranking.funny[:SHOWN]]
+        best = [message for message in best if self._store.may_read(command.place.chat, message.author)]
         return Reply(
             text,
             links=[Link(f"{place}. {message.author.name}", message) for place, message in enumerate(best, 1)],
             about=best[0] if best else None,
-            buttons=[OPT_IN] if asks_consent else [],
+            buttons=([OPT_IN] if asks_consent else []) + (controls(self._store, best[0]) if best else []),
         )
 
     async def _conversation(self, place: Place, responder: Responder) -> list[Message]:

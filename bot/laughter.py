@@ -41,12 +41,17 @@ def opens_with_laugh(text: str) -> bool:
     return bool(LAUGH.match(re.sub(r"^(?:@\w+\W+)+", "", text.strip())))
 
 
-def count_laughing_replies(messages: Sequence[Message], can_win: Sequence[bool]) -> list[int]:
-    """For each message, how many other people answered it with laughter."""
+def has_laugh(text: str) -> bool:
+    """Whether the message laughs at another."""
+    return is_laugh(text) or opens_with_laugh(text)
+
+
+def laughing_repliers(messages: Sequence[Message], can_win: Sequence[bool]) -> list[set[str | None]]:
+    """For each message, the other people who answered it with laughter."""
     index_of = {message.id: index for index, message in enumerate(messages)}
     laughers: list[set[str | None]] = [set() for _ in messages]
     for index, message in enumerate(messages):
-        if message.author.is_bot or not (is_laugh(message.text) or opens_with_laugh(message.text)):
+        if message.author.is_bot or not has_laugh(message.text):
             continue
         if message.reply_to is not None:
             cause = index_of.get(message.reply_to)
@@ -55,8 +60,8 @@ def count_laughing_replies(messages: Sequence[Message], can_win: Sequence[bool])
             cause = next((at for at in earlier if not _only_joins_in(messages[at])), None)
         if cause is not None and can_win[cause] and messages[cause].author.id != message.author.id:
             laughers[cause].add(message.author.id)
-    return [len(people) for people in laughers]
+    return laughers
 
 
 def _only_joins_in(message: Message) -> bool:
-    return not message.pictures and (is_laugh(message.text) or opens_with_laugh(message.text))
+    return not message.pictures and has_laugh(message.text)

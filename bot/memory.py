@@ -29,6 +29,11 @@ class Room:
     laughs: dict[str, set[tuple[str | None, str]]] = field(default_factory=dict)
     flagged: bool = False
     """The current conversation has had its flag."""
+    fame: dict[str, int] = field(default_factory=dict)
+    """The counts that the hall of fame has on record."""
+
+    def laughers(self, message_id: str) -> set[str | None]:
+        return {person for person, _ in self.laughs.get(message_id, ())}
 
 
 class Memory:
@@ -40,6 +45,9 @@ class Memory:
         room = self._rooms[place] = self._rooms.get(place) or Room()
         self._trim(room)
         return room
+
+    def find(self, place: Place, message_id: str) -> Message | None:
+        return self.room(place).messages.get(message_id) if place in self._rooms else None
 
     def keep(self, message: Message) -> None:
         room = self.room(message.place)
@@ -64,10 +72,7 @@ class Memory:
 
     def messages(self, place: Place) -> list[Message]:
         room = self.room(place)
-        return [
-            replace(message, laughs=len({person for person, _ in room.laughs.get(message.id, ())}))
-            for message in room.messages.values()
-        ]
+        return [replace(message, laughs=len(room.laughers(message.id))) for message in room.messages.values()]
 
     def latest_picture_post(self, place: Place) -> Message | None:
         return next(reversed(self.room(place).picture_posts.values()), None)
@@ -81,17 +86,25 @@ class Memory:
         return next((place for place, room in rooms if place.chat == chat and message_id in room.messages), None)
 
     def forget(self, chat: Chat, is_gone: Callable[[Message], bool]) -> None:
-        for room in [room for place, room in self._rooms.items() if place.chat == chat]:
+        for room in self._rooms_of(chat):
             for message in filter(is_gone, list(room.messages.values())):
                 room.messages[message.id] = gap_for(message)
                 room.laughs.pop(message.id, None)
             for message in filter(is_gone, list(room.picture_posts.values())):
                 del room.picture_posts[message.id]
 
+    def forget_laughs(self, chat: Chat, person: Person) -> None:
+        for room in self._rooms_of(chat):
+            for laughs in room.laughs.values():
+                laughs.difference_update([laugh for laugh in laughs if laugh[0] == person.id])
+
     def sweep(self) -> None:
         self._rooms.expire()
         for room in self._rooms.values():
             self._trim(room)
+
+    def _rooms_of(self, chat: Chat) -> list[Room]:
+        return [room for place, room in self._rooms.items() if place.chat == chat]
 
     def _trim(self, room: Room) -> None:
         for kept, limit, seconds in (
@@ -100,5 +113,6 @@ class Memory:
         ):
             while kept and (len(kept) > limit or next(iter(kept.values())).sent_at < time.time() - seconds):
                 del kept[next(iter(kept))]
-        for message_id in room.laughs.keys() - room.messages.keys():
-            del room.laughs[message_id]
+        for notes in (room.laughs, room.fame):
+            for message_id in notes.keys() - room.messages.keys():
+                del notes[message_id]

@@ -1,14 +1,11 @@
-"""The replies that need no model: help, privacy and the admin's settings."""
-
-from dataclasses import replace
+"""The replies that need no model: the introduction, help and privacy."""
 
 from deadpan.bot.config import BotSettings
 from deadpan.bot.events import Button, Chat, Reply
-from deadpan.bot.store import ChatSettings, Store
-from deadpan.inference.types import HEATS, Refusal
 
 OPT_IN = Button("Count me in", "optin")
 OPT_OUT = Button("Leave me out", "optout")
+FORGET = Button("Forget me", "forget")
 
 HELP = """I roast pictures, write poems about them and know a joke when I read one.
 
@@ -17,10 +14,22 @@ HELP = """I roast pictures, write poems about them and know a joke when I read o
 /tags suggests hashtags.
 Send these with a picture, point them at one, or just after one is posted.
 Card, under a poem, sets it with its picture.
+Remove deletes a reply about your own post, and Report tells the moderators.
 
-/funniest points at the funniest recent message.
+/funniest points at the funniest recent message, and /funniest week at the week's best.
 /privacy says what I read. /optin and /optout are your choice.
-/settings lets admins turn on automatic hashtags and laugh flags."""
+/settings is for admins. /block and /unblock are for moderators."""
+
+
+def introduction(chat: Chat) -> Reply:
+    reading = "only if you opt in" if chat.asks_consent else "unless you opt out"
+    text = (
+        "Hello, I'm Deadpan. Send a photo with /roast, /poem or /tags, or ask me who was /funniest. "
+        "Otherwise I keep quiet.\n\n"
+        f"My AI models read your messages and pictures here {reading}; /privacy has the details. "
+        "Admins: see /settings."
+    )
+    return Reply(text, buttons=[OPT_IN if chat.asks_consent else OPT_OUT])
 
 
 def help_panel(chat: Chat) -> Reply:
@@ -42,36 +51,8 @@ def privacy_panel(chat: Chat, settings: BotSettings) -> Reply:
         f"Recent messages stay in memory for at most {settings.memory_hours:g} hours "
         "and never reach a disk or a log.\n\n"
         "I store this chat's settings, how often each feature was used, "
-        "and your choice, under a keyed hash of your id. "
-        "Opting out drops what I hold of yours at once. Removing me from the chat deletes all of it."
+        "and for a week the ids of messages that made people laugh. "
+        "Your choice, and any block, are under a keyed hash of your id. "
+        "Opting out, or Forget me, drops what I hold of yours at once. Removing me from the chat deletes all of it."
     )
-    return Reply(text, buttons=[OPT_IN, OPT_OUT], private=True)
-
-
-def settings_panel(chat: Chat, store: Store) -> Reply:
-    settings = store.settings(chat)
-    lines, buttons = [], []
-    for label, name, is_on in (
-        ("Automatic hashtags", "auto_tags", settings.auto_tags),
-        ("Laugh flags", "auto_flag", settings.auto_flag),
-    ):
-        now, other = ("on", "off") if is_on else ("off", "on")
-        lines.append(f"{label}: {now}")
-        # Each button names its result, so that a stale panel or a double tap cannot flip a switch back.
-        buttons.append(Button(f"Turn {label.lower()} {other}", f"set:{name}:{other}"))
-    lines.append(f"Usual roast heat: {settings.heat}")
-    buttons += [Button(f"Make roasts {heat}", f"set:heat:{heat}") for heat in HEATS if heat != settings.heat]
-    if counts := store.counts(chat):
-        lines.append("Used here: " + ", ".join(f"{feature} {count}" for feature, count in counts.items()))
-    return Reply("\n".join(lines), buttons=buttons, private=True)
-
-
-def apply_setting(settings: ChatSettings, change: str) -> ChatSettings:
-    match change.split(":"):
-        case ["auto_tags", "on" | "off" as state]:
-            return replace(settings, auto_tags=state == "on")
-        case ["auto_flag", "on" | "off" as state]:
-            return replace(settings, auto_flag=state == "on")
-        case ["heat", heat] if heat in HEATS:
-            return replace(settings, heat=heat)
-    raise Refusal("I don't know that setting. Ask for /settings again.")
+    return Reply(text, buttons=[OPT_IN, OPT_OUT, FORGET], private=True)

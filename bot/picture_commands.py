@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -11,27 +11,20 @@ from cachetools import TTLCache
 from deadpan.bot.card import draw_card
 from deadpan.bot.commands import check_argument, take_choice
 from deadpan.bot.config import BotSettings
-from deadpan.bot.events import Button, Card, Command, Message, Picture, Press, Reply
+from deadpan.bot.downloads import Downloads
+from deadpan.bot.events import Button, Card, Chat, Command, Message, Press, Rank, Reply, Responder
+from deadpan.bot.hashtags import Hashtags
 from deadpan.bot.memory import MAX_TEXT_LENGTH, Memory
+from deadpan.bot.moderation import controls
 from deadpan.bot.store import Store
-from deadpan.inference.types import (
-    FORMS,
-    HEATS,
-    MAX_PICTURE_BYTES,
-    TOO_MANY_BYTES,
-    Inference,
-    PoemRequest,
-    Refusal,
-    RoastRequest,
-    TagsRequest,
-)
+from deadpan.inference.types import FORMS, HEATS, Heat, Inference, PoemRequest, Refusal, RoastRequest
 
 MAX_JOBS = 2000
-MAX_ALBUM_PICTURES = 4
 CARDS_AT_ONCE = 2  # Each may hold a huge picture, decoded.
 SPARES = 2  # Further down the ranking, a fresh draw is the better joke.
 EXPIRED = "That button has expired. Send the command again."
 BUSY = "I'm already on it."
+FROZEN = "That reply was reported, so it stays as it is for the moderators."
 
 
 @dataclass
@@ -40,6 +33,7 @@ class Job:
     post: Message
     token: str = field(default_factory=lambda: secrets.token_hex(8))
     spares: list[str] = field(default_factory=list)
+    heat: Heat | None = None
     shown: set[str] = field(default_factory=set)
     text: str = field(default="", repr=False)
     """What the reply says now."""
@@ -47,22 +41,21 @@ class Job:
     """The reply shows a card. Telegram cannot take a picture off a message, so "Another" then draws a new one."""
     busy: bool = False
     awaits_consent: bool = False
-
-
-async def download(picture: Picture) -> bytes:
-    if (picture.size or 0) > MAX_PICTURE_BYTES:
-        raise Refusal(TOO_MANY_BYTES)
-    return await picture.fetch()
-
-
-async def tags_request(posts: Sequence[Message]) -> TagsRequest:
-    pictures = [picture for post in posts for picture in post.pictures][:MAX_ALBUM_PICTURES]
-    return TagsRequest(await asyncio.gather(*map(download, pictures)), " ".join(post.text for post in posts))
+    is_reported: bool = False
 
 
 class PictureCommands:
-    def __init__(self, settings: BotSettings, store: Store, memory: Memory, inference: Inference) -> None:
+    def __init__(
+        self,
+        settings: BotSettings,
+        store: Store,
+        memory: Memory,
+        inference: Inference,
+        downloads: Downloads,
+        hashtags: Hashtags,
+    ) -> None:
         self._store, self._memory, self._inference = store, memory, inference
+        self._downloads, self._hashtags = downloads, hashtags
         self._jobs: TTLCache[str, Job] = TTLCache(MAX_JOBS, settings.memory_hours * 3600)
         self._drawing = asyncio.Semaphore(CARDS_AT_ONCE)
 
@@ -70,6 +63,7 @@ class PictureCommands:
         check_argument(command.argument)
         post = self._find_post(command)
         is_own = post is command.own_post or (post.author.id is not None and post.author.id == command.author.id)
+        self._check_own_photo(command, is_own)
         chat = command.place.chat
         awaits_consent = not (is_own or self._store.may_read(chat, post.author))
         if awaits_consent:
@@ -88,31 +82,42 @@ class PictureCommands:
             f"{job.post.author.name}, {job.command.author.name} asked for /{job.command.name} on your picture. "
             "One tap lets my AI models read your messages and pictures in this chat. /optout undoes it."
         )
-        return Reply(text, buttons=[Button("Go ahead", f"allow:{job.token}")], about=job.post)
+        buttons = [Button("Go ahead", f"allow:{job.token}"), *controls(self._store, job.post, job.token)]
+        return Reply(text, buttons, about=job.post)
 
-    def accept(self, press: Press, token: str) -> Job:
-        job = self._pressed_job(press, token)
+    def pressed_job(self, press: Press, token: str) -> Job:
+        job = self._job(press.place.chat, token)
+        if job is None:
+            raise Refusal(EXPIRED)
+        if job.is_reported:
+            raise Refusal(FROZEN)
+        return job
+
+    def accept(self, press: Press, job: Job) -> None:
         if press.author.id != job.post.author.id:
             raise Refusal(f"Only {job.post.author.name} can agree to that.")
+        if job.busy or job.text:
+            raise Refusal(BUSY if job.busy else EXPIRED)
         self._store.save_consent(press.place.chat, press.author, agreed=True)
         job.awaits_consent = False
-        return job
 
-    def resume(self, press: Press, token: str) -> Job:
-        job = self._pressed_job(press, token)
-        if job.awaits_consent:
-            raise Refusal(EXPIRED)
-        if job.busy:
-            raise Refusal(BUSY)
-        return job
+    def check_another(self, press: Press, job: Job) -> None:
+        _check_idle(job)
+        self._check_own_photo(job.command, is_own=press.author.id == job.post.author.id)
 
-    def begin_card(self, press: Press, token: str) -> Job:
-        job = self.resume(press, token)
+    async def check_card(self, press: Press, job: Job, responder: Responder) -> None:
+        poster = job.post.author
+        # A card shows the photo again, and only its poster knows that they have not deleted it.
+        if job.post.pictures[0].outlives_post and press.author.id != poster.id:
+            if poster.id is not None:
+                raise Refusal(f"Only {poster.name} can put that photo on a card.")
+            if await responder.rank() < Rank.MODERATOR:
+                raise Refusal("Only a moderator can put an anonymous photo on a card.")
+        _check_idle(job)
         if job.command.name != "poem" or not job.text:
             raise Refusal(EXPIRED)
         if job.on_card:
             raise Refusal("That poem has its card already.")
-        return job
 
     async def run(self, job: Job) -> Reply:
         with self._working_on(job):
@@ -133,6 +138,14 @@ class PictureCommands:
         if job := self._jobs.get(token):
             job.on_card = False
 
+    def freeze(self, chat: Chat, token: str) -> None:
+        if job := self._job(chat, token):
+            job.is_reported = True
+
+    def drop(self, chat: Chat, token: str) -> None:
+        if self._job(chat, token):
+            del self._jobs[token]
+
     def forget(self, is_gone: Callable[[Message], bool]) -> None:
         for job in [job for job in self._jobs.values() if is_gone(job.post)]:
             del self._jobs[job.token]
@@ -151,11 +164,14 @@ class PictureCommands:
             job.busy = False
         if job.token not in self._jobs:
             raise Refusal("That picture was withdrawn while I was looking at it.")
+        if job.is_reported:
+            raise Refusal(FROZEN)
 
     def _reply(self, job: Job, card: Card | None) -> Reply:
         buttons = [] if job.command.name == "tags" else [Button("Another", f"another:{job.token}")]
         if job.command.name == "poem" and card is None:
             buttons.append(Button("Card", f"card:{job.token}"))
+        buttons += controls(self._store, job.post, job.token)
         spoiler = any(picture.spoiler for post in self._memory.album(job.post) for picture in post.pictures)
         return Reply(job.text, buttons, about=job.post, spoiler=spoiler, card=card)
 
@@ -170,18 +186,22 @@ class PictureCommands:
             return post
         raise Refusal(f"I don't see a recent picture here. Send one together with /{command.name}.")
 
-    def _pressed_job(self, press: Press, token: str) -> Job:
+    def _job(self, chat: Chat, token: str) -> Job | None:
         job = self._jobs.get(token)
-        if job is None or job.command.place.chat != press.place.chat:
-            raise Refusal(EXPIRED)
-        return job
+        return job if job and job.command.place.chat == chat else None
+
+    def _check_own_photo(self, command: Command, is_own: bool) -> None:
+        if command.name == "roast" and not is_own and self._store.settings(command.place).own_photos:
+            raise Refusal("Here you can have only your own photos roasted.")
 
     async def _tags(self, job: Job) -> str:
         others = [post for post in self._memory.album(job.post) if post.id != job.post.id]
-        tags = await self._inference.tags(await tags_request([job.post, *others]))
-        return " ".join(tags) or "I can't think of a hashtag that I'd stand behind."
+        return await self._hashtags.suggest([job.post, *others]) or "I can't think of a hashtag that I'd stand behind."
 
     async def _next_text(self, job: Job) -> str:
+        heat, _ = self._aim(job.command)
+        if heat != job.heat:  # The spares may be above a new ceiling.
+            job.heat, job.spares = heat, []
         if not job.spares:
             texts = await self._inference.write(await self._request(job))
             job.spares = [text for text in texts if text not in job.shown][: 1 + SPARES]
@@ -191,14 +211,25 @@ class PictureCommands:
         return text
 
     async def _card(self, job: Job, poem: str) -> Card:
-        picture = job.post.pictures[0]
-        data = await (picture.fetch_largest() if picture.fetch_largest else download(picture))
+        data = await self._downloads.get(job.post.pictures[0], largest=True)
         async with self._drawing:
             return Card(await asyncio.to_thread(draw_card, data, poem), f"A photo with this poem:\n{poem}")
 
     async def _request(self, job: Job) -> RoastRequest | PoemRequest:
-        picture = await download(job.post.pictures[0])
+        picture = await self._downloads.get(job.post.pictures[0])
         if job.command.name == "poem":
-            return PoemRequest(picture, *take_choice(job.command, FORMS, "free"))
-        heat, target = take_choice(job.command, HEATS, self._store.settings(job.command.place.chat).heat)
+            return PoemRequest(picture, *take_choice(job.command, FORMS, self._store.settings(job.command.place).form))
+        heat, target = self._aim(job.command)
         return RoastRequest(picture, job.post.text, target, heat)
+
+    def _aim(self, command: Command) -> tuple[Heat, str]:
+        settings = self._store.settings(command.place)
+        heat, target = take_choice(command, HEATS, settings.heat)
+        return HEATS[min(HEATS.index(heat), HEATS.index(settings.ceiling))], target
+
+
+def _check_idle(job: Job) -> None:
+    if job.awaits_consent:
+        raise Refusal(EXPIRED)
+    if job.busy:
+        raise Refusal(BUSY)

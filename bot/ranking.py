@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from deadpan.bot.chat_settings import Sensitivity
 from deadpan.bot.events import Message
-from deadpan.bot.laughter import count_laughing_replies, is_laugh
+from deadpan.bot.laughter import is_laugh, laughing_repliers
 from deadpan.bot.memory import MAX_TEXT_LENGTH, PAUSE_BETWEEN_CONVERSATIONS
 from deadpan.inference.types import HumourRequest, Inference, Reading
 
@@ -17,7 +18,8 @@ REACTION_WEIGHT = 4.0
 REPLY_WEIGHT = 2.5
 WIT_LIMIT = 2.0
 FUNNY = 1.0
-CLEARLY_FUNNY = 3.0
+# None is under WIT_LIMIT, so the model alone never earns a flag.
+CLEARLY_FUNNY: dict[Sensitivity, float] = {"rare": 6.5, "normal": 3.0, "eager": 2.0}
 CLEAR_LEAD = 0.5
 GRAVE = 0.5
 # Laughter next to bad news is often nerves, so the unasked flag also looks at the messages around the winner.
@@ -50,7 +52,9 @@ def can_win(message: Message) -> bool:
     return bool(message.pictures) or (not is_laugh(message.text) and bool(message.text.strip() or message.laughs))
 
 
-async def rank(messages: Sequence[Message], inference: Inference, *, background: bool = False) -> Ranking:
+async def rank(
+    messages: Sequence[Message], inference: Inference, *, background: bool = False, sensitivity: Sensitivity = "normal"
+) -> Ranking:
     messages = [replace(message, text=message.text[:MAX_TEXT_LENGTH]) for message in messages]
     eligible = [can_win(message) for message in messages]
     # Laughs are read too: "lol he died" is no winner, but it does say what kind of conversation this is.
@@ -62,9 +66,9 @@ async def rank(messages: Sequence[Message], inference: Inference, *, background:
         for index, reading in zip(batch, await inference.humour(request, background=background), strict=True):
             readings[index] = reading
 
-    replies = count_laughing_replies(messages, eligible)
+    replies = laughing_repliers(messages, eligible)
     evidence = [
-        REACTION_WEIGHT * math.log2(1 + message.laughs) + REPLY_WEIGHT * math.log2(1 + laughers)
+        REACTION_WEIGHT * math.log2(1 + message.laughs) + REPLY_WEIGHT * math.log2(1 + len(laughers))
         for message, laughers in zip(messages, replies, strict=True)
     ]
     scores = [WIT_LIMIT * math.tanh(r.wit / WIT_LIMIT) + laughs for r, laughs in zip(readings, evidence, strict=True)]
@@ -73,7 +77,7 @@ async def rank(messages: Sequence[Message], inference: Inference, *, background:
     funny = [index for index in order if fit[index] and scores[index] >= FUNNY]
 
     flagged = None
-    if funny and scores[best := funny[0]] >= CLEARLY_FUNNY:
+    if funny and scores[best := funny[0]] >= CLEARLY_FUNNY[sensitivity]:
         leads = len(funny) == 1 or scores[best] - scores[funny[1]] >= CLEAR_LEAD
         around = readings[max(best - NEIGHBOURS, 0) : best + NEIGHBOURS + 1]
         if leads and all(reading.gravity < GRAVE_NEIGHBOUR for reading in around):

@@ -10,10 +10,20 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "bot_settings: values for the [bot] table")
+
+
 @pytest.fixture
-def bot_settings(tmp_path):
+def bot_settings(tmp_path, request):
+    """A test can change them with `@pytest.mark.bot_settings(name=value)`."""
+    marker = request.node.get_closest_marker("bot_settings")
     return BotSettings(
-        database=str(tmp_path / "deadpan.db"), key_file=str(tmp_path / "key"), lull_seconds=0.3, album_seconds=0.3
+        database=str(tmp_path / "deadpan.db"),
+        key_file=str(tmp_path / "key"),
+        lull_seconds=0.3,
+        album_seconds=0.3,
+        **(marker.kwargs if marker else {}),
     )
 
 

@@ -3,10 +3,12 @@
 import asyncio
 import io
 import itertools
+from types import SimpleNamespace
 
 from PIL import Image
 
-from deadpan.inference.types import Reading, RoastRequest
+from deadpan.inference.service import Service
+from deadpan.inference.types import HumourRequest, Reading, Refusal, RoastRequest, TagsRequest
 
 
 def jpeg(colour="red"):
@@ -23,11 +25,15 @@ class ScriptedInference:
         self.delay = 0.0
         self.error = None
         self.texts = None
+        self.gate = asyncio.Event()
+        """Clear it to hold every answer back."""
+        self.gate.set()
         self._numbers = itertools.count(1)
 
     async def _take(self, request):
         self.requests.append(request)
         await asyncio.sleep(self.delay)
+        await self.gate.wait()
         if self.error:
             raise self.error
 
@@ -43,6 +49,27 @@ class ScriptedInference:
     async def humour(self, request, *, background=False):
         await self._take(request)
         return [Reading(wit=2.0 if "joke" in text else -1.0, gravity=float("died" in text)) for text in request.texts]
+
+
+class ScriptedService(Service):
+    """The real queue and time limit, with `scripted` in the place of the model process."""
+
+    def __init__(self, settings, scripted):
+        super().__init__(settings)
+        self.scripted = scripted
+
+    async def _start_worker(self):
+        self.process = SimpleNamespace(returncode=None)
+
+    async def _stop_worker(self):
+        self.process = None
+
+    async def _exchange(self, requests):
+        methods = {TagsRequest: self.scripted.tags, HumourRequest: self.scripted.humour}
+        try:
+            return [await methods.get(type(request), self.scripted.write)(request) for request in requests]
+        except Refusal as refusal:
+            return [refusal] * len(requests)
 
 
 async def until(condition, seconds=10):

@@ -1,1 +1,1 @@
-"""Discord, through discord.py. `client.connect` runs it alone; `cog.DeadpanCog` joins a host bot."""
+"""Discord, through discord.py. `client.connect` runs it alone; `extension` joins a host bot."""

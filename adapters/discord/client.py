@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import sys
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 import discord
 from discord.ext import commands
@@ -12,6 +12,7 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 from yarl import URL
 
+from deadpan.adapters.discord import translation
 from deadpan.adapters.discord.cog import DeadpanCog
 from deadpan.adapters.discord.failures import REQUEST_FAILURES, describe
 from deadpan.adapters.discord.rendering import NO_MENTIONS
@@ -28,8 +29,8 @@ BAD_TOKEN = (
     "Discord refused the token. Reset it on the Bot page of the Developer Portal, and put the new one in DISCORD_TOKEN."
 )
 NO_INTENT = (
-    "Discord refused the Message Content intent. Turn it on under Privileged Gateway Intents, on the Bot page of "
-    "the Developer Portal, or set discord.message_content = false to run without it."
+    "Discord does not grant the Message Content intent. Turn it on under Privileged Gateway Intents, on the Bot "
+    "page of the Developer Portal, or set discord.message_content = false to run without it."
 )
 
 
@@ -58,34 +59,49 @@ class Client(commands.Bot):
 
 
 @asynccontextmanager
-async def connect(bot: Bot, settings: DiscordSettings, token: str) -> AsyncIterator[asyncio.Task[None]]:
-    """Ready on entry. The task ends, with a SetupError, only if the connection is lost for good."""
+async def logged_in(settings: DiscordSettings, token: str) -> AsyncIterator[Client]:
+    if not (token.isascii() and token.strip().isprintable()):
+        raise SetupError(BAD_TOKEN)
     # discord.py takes its addresses only from these two, for the whole process.
     Route.BASE = settings.api_url.rstrip("/")
     DiscordWebSocket.DEFAULT_GATEWAY = URL(settings.gateway_url)
     # At DEBUG, discord.py logs every message and every interaction's token.
     with held_down(["discord"], logging.INFO):
         async with Client(settings) as client:
-            await client.add_cog(DeadpanCog(client, bot))
-            await _log_in(client, settings, token)
-            connection = asyncio.create_task(_stay_connected(client, settings))
-            try:
-                await _until_ready(client, connection, settings)
-                log.info("Connected to Discord as %s.", client.user)
-                yield connection
-            finally:
-                await client.close()
-                connection.cancel()
-                await asyncio.gather(connection, return_exceptions=True)
+            with api_failures_named(settings):
+                await asyncio.wait_for(client.login(token), START_SECONDS)
+            yield client
 
 
-async def _log_in(client: Client, settings: DiscordSettings, token: str) -> None:
-    if not (token.isascii() and token.strip().isprintable()):
-        raise SetupError(BAD_TOKEN)
+@asynccontextmanager
+async def connect(bot: Bot, settings: DiscordSettings, token: str) -> AsyncIterator[asyncio.Task[None]]:
+    """Ready on entry. The task ends, with a SetupError, only if the connection is lost for good."""
+    async with logged_in(settings, token) as client:
+
+        async def report_servers(*_: object) -> None:
+            # The list is whole from the start, servers in an outage included. A host's may be one shard's only.
+            bot.on_roster(f"discord:{client.application_id}", [translation.chat(guild.id) for guild in client.guilds])
+
+        for event in ("on_ready", "on_guild_join"):
+            client.add_listener(report_servers, event)
+        await client.add_cog(DeadpanCog(client, bot))
+        with api_failures_named(settings):
+            await asyncio.wait_for(client.tree.sync(), START_SECONDS)
+        connection = asyncio.create_task(_stay_connected(client, settings))
+        try:
+            await _until_ready(client, connection, settings)
+            log.info("Connected to Discord as %s.", client.user)
+            yield connection
+        finally:
+            await client.close()
+            connection.cancel()
+            await asyncio.gather(connection, return_exceptions=True)
+
+
+@contextmanager
+def api_failures_named(settings: DiscordSettings) -> Iterator[None]:
     try:
-        async with asyncio.timeout(START_SECONDS):
-            await client.login(token)
-            await client.tree.sync()
+        yield
     except discord.LoginFailure:
         raise SetupError(BAD_TOKEN) from None
     except (*REQUEST_FAILURES, KeyError, TypeError) as error:  # The last two: something else answered.

@@ -1,8 +1,7 @@
 """Passes Discord's events to the bot. It syncs no commands and leaves a host's logging alone."""
 
-import asyncio
 import logging
-from collections.abc import Awaitable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -10,18 +9,18 @@ import discord
 from cachetools import TTLCache
 from discord.ext import commands
 
+from deadpan.adapters.answering import Answering
 from deadpan.adapters.discord import translation
 from deadpan.adapters.discord.commands import AppCommand, build_commands
+from deadpan.adapters.discord.joining import greeting_channel
 from deadpan.adapters.discord.outbox import DiscordOutbox
 from deadpan.adapters.discord.responder import InteractionResponder
-from deadpan.adapters.discord.spoiler_channels import SpoilerChannels
 from deadpan.bot.core import Bot
-from deadpan.bot.events import Command, Picture, Reply
+from deadpan.bot.events import Command, Picture
 from deadpan.inference.errors import log_failure
+from deadpan.inference.types import SetupError
 
 log = logging.getLogger(__name__)
-STOPPING = Reply("I'm being switched off. Ask again when I'm back.", private=True)
-FAREWELL_SECONDS = 5
 TOKEN_SECONDS = 15 * 60
 
 
@@ -35,17 +34,12 @@ def _failures_logged() -> Iterator[None]:
 
 
 class DeadpanCog(commands.Cog, name="Deadpan"):
-    """`names` renames commands and menus that clash with the host's, as in `{"help": "deadpan"}`."""
-
-    def __init__(
-        self, client: commands.Bot | commands.AutoShardedBot, bot: Bot, *, names: Mapping[str, str] | None = None
-    ) -> None:
+    def __init__(self, client: commands.Bot | commands.AutoShardedBot, bot: Bot) -> None:
         self._client, self._bot = client, bot
-        self._spoiler_channels = SpoilerChannels(client)
-        self._outbox = DiscordOutbox(client, self._spoiler_channels)
-        self._commands = build_commands(self._run_command, names or {})
+        self._outbox = DiscordOutbox(client)
+        self._commands = build_commands(self._run_command, bot.renamed)
         self._registered: list[AppCommand] = []
-        self._answering: set[asyncio.Future[None]] = set()
+        self._answering = Answering()
         self._thinking: TTLCache[int, bool] = TTLCache(10_000, TOKEN_SECONDS)
         self._uploads: TTLCache[int, Sequence[Picture]] = TTLCache(10_000, TOKEN_SECONDS)
 
@@ -54,23 +48,26 @@ class DeadpanCog(commands.Cog, name="Deadpan"):
             for command in self._commands:
                 self._client.tree.add_command(command)
                 self._registered.append(command)
-        except discord.app_commands.AppCommandError:
+        except discord.app_commands.AppCommandError as error:
             self._unregister()
+            if isinstance(error, discord.app_commands.CommandAlreadyRegistered):
+                raise SetupError(
+                    f'Your bot already has "{error.name}". Give Deadpan\'s another name in bot.renamed, '
+                    "or with load_config(renamed=...)."
+                ) from None
             raise
 
     async def cog_unload(self) -> None:
+        await self._answering.finish()
         self._unregister()
-        for answer in self._answering:
-            answer.cancel()
-        if self._answering:
-            await asyncio.wait(self._answering, timeout=FAREWELL_SECONDS)
+        # Left unanswered, a member would watch the bot think for a quarter of an hour.
+        await self._answering.decline()
 
     @commands.Cog.listener()
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         with _failures_logged():
             if press := translation.press(interaction):
-                responder = InteractionResponder(interaction, self._spoiler_channels)
-                await self._answer(self._bot.on_press(press, responder), responder)
+                self._answering.start(self._bot.on_press(press, InteractionResponder(interaction, self._outbox)))
 
     @commands.Cog.listener()
     async def on_message(self, source: discord.Message) -> None:
@@ -112,7 +109,14 @@ class DeadpanCog(commands.Cog, name="Deadpan"):
 
     @commands.Cog.listener()
     async def on_guild_channel_update(self, _: discord.abc.GuildChannel, channel: discord.abc.GuildChannel) -> None:
-        self._spoiler_channels.forget(channel.id)
+        self._outbox.spoiler_channels.forget(channel.id)
+
+    @commands.Cog.listener("on_guild_join")
+    @commands.Cog.listener("on_guild_available")
+    async def on_guild_seen(self, guild: discord.Guild) -> None:
+        with _failures_logged():
+            if channel := greeting_channel(guild):
+                self._bot.on_joined(translation.place(guild.id, channel.id, channel), self._outbox)
 
     @commands.Cog.listener()
     async def on_guild_remove(self, guild: discord.Guild) -> None:
@@ -127,37 +131,25 @@ class DeadpanCog(commands.Cog, name="Deadpan"):
         choice: str = "",
         upload: discord.Attachment | None = None,
         pointed_at: discord.Message | None = None,
+        member: discord.User | None = None,
     ) -> None:
         with _failures_logged():
             place = translation.place_of_interaction(interaction)
             command = Command(
                 str(interaction.id),
                 place,
-                translation.person(interaction.user),
+                translation.asker(interaction),
                 name,
                 argument,
                 own_post=translation.upload(interaction, upload) if upload else None,
                 pointed_at=translation.message(pointed_at, place, self._client) if pointed_at else None,
                 choice=choice,
+                member=translation.person(member) if member else None,
             )
             if command.own_post:
                 self._uploads[interaction.id] = command.own_post.pictures
-            responder = InteractionResponder(interaction, self._spoiler_channels, upload)
-            await self._answer(self._bot.on_command(command, responder), responder)
-
-    async def _answer(self, work: Awaitable[None], responder: InteractionResponder) -> None:
-        """Unloading cancels the work. Left unanswered, the member would watch it think for a quarter of an hour."""
-        task = asyncio.current_task()
-        assert task is not None
-        self._answering.add(task)
-        try:
-            await work
-        except asyncio.CancelledError:
-            if not responder.has_answered:
-                await responder.send(STOPPING)
-            raise
-        finally:
-            self._answering.discard(task)
+            responder = InteractionResponder(interaction, self._outbox, upload)
+            self._answering.start(self._bot.on_command(command, responder))
 
     def _unregister(self) -> None:
         while self._registered:

@@ -1,15 +1,15 @@
 """Declares the slash commands and message menus."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Protocol
 
 import discord
 from discord import app_commands
 
-from deadpan.bot.commands import COMMANDS, MAX_ARGUMENT_LENGTH
+from deadpan.bot.commands import COMMANDS, MAX_ARGUMENT_LENGTH, MENUS, Period
 from deadpan.inference.types import Form, Heat
 
-MENUS = {"Roast": "roast", "Poem": "poem", "Hashtags": "tags"}
 PICTURE_HINT = "Leave it out for the latest picture here"
 
 AppCommand = app_commands.Command[Any, ..., None] | app_commands.ContextMenu
@@ -25,13 +25,12 @@ class Run(Protocol):
         choice: str = "",
         upload: discord.Attachment | None = None,
         pointed_at: discord.Message | None = None,
+        member: discord.User | None = None,
     ) -> None: ...
 
 
 def build_commands(run: Run, names: Mapping[str, str]) -> list[AppCommand]:
     """`names` maps a command's or menu's usual name to the one to register it under."""
-    if unknown := names.keys() - COMMANDS.keys() - MENUS.keys():
-        raise ValueError(f"No such command or menu to rename: {', '.join(sorted(unknown))}")
     commands: list[AppCommand] = [_slash_command(run, name, names.get(name, name)) for name in COMMANDS]
     commands += [_menu(run, name, names.get(label, label)) for label, name in MENUS.items()]
     for command in commands:
@@ -64,10 +63,24 @@ def _slash_command(run: Run, name: str, shown_name: str) -> app_commands.Command
     async def tags(interaction: discord.Interaction, picture: discord.Attachment | None = None) -> None:
         await run(interaction, name, upload=picture)
 
+    @app_commands.describe(period="This conversation, or the week's hall of fame")
+    async def funniest(interaction: discord.Interaction, period: Period | None = None) -> None:
+        await run(interaction, name, choice=period or "")
+
+    @app_commands.describe(member="A member", hashtags="One or more hashtags")
+    async def block(
+        interaction: discord.Interaction,
+        member: discord.User | None = None,
+        hashtags: app_commands.Range[str, 1, MAX_ARGUMENT_LENGTH] = "",
+    ) -> None:
+        # Typing "#" opens Discord's list of channels, so it may be left out.
+        await run(interaction, name, re.sub(r"#*([^\s#,]+)", r"#\1", hashtags), member=member)
+
     async def without_options(interaction: discord.Interaction) -> None:
         await run(interaction, name)
 
-    with_options: dict[str, Any] = {"roast": roast, "poem": poem, "tags": tags}
+    with_options: dict[str, Any] = {"roast": roast, "poem": poem, "tags": tags, "funniest": funniest}
+    with_options |= {"block": block, "unblock": block}
     callback = with_options.get(name, without_options)
     return app_commands.Command(name=shown_name, description=COMMANDS[name], callback=callback)
 

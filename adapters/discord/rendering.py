@@ -9,6 +9,7 @@ from deadpan.bot.events import Button, Reply
 
 MAX_CONTENT_LENGTH = 2000
 MAX_LABEL_LENGTH = 80
+MAX_ROLES = 25
 BUTTON_PREFIX = "deadpan:"
 NO_MENTIONS = discord.AllowedMentions.none()
 
@@ -43,6 +44,22 @@ def buttons(choices: Sequence[Button], *, disabled: bool = False) -> discord.ui.
         view.add_item(discord.ui.Button(label=label, custom_id=BUTTON_PREFIX + button.action, disabled=disabled))
     # discord.py stores no finished view. Presses are recognised by their custom id instead.
     view.stop()
+    return view
+
+
+def components(reply: Reply, guild: discord.Guild | None) -> discord.ui.View:
+    view = buttons(reply.buttons)
+    if (picker := reply.role_picker) and guild:
+        roles = [role for role_id in picker.chosen if (role := guild.get_role(int(role_id)))]
+        view.add_item(
+            discord.ui.RoleSelect(
+                custom_id=BUTTON_PREFIX + picker.action,
+                placeholder=picker.label,
+                min_values=0,
+                max_values=MAX_ROLES,
+                default_values=roles,
+            )
+        )
     return view
 
 

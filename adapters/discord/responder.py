@@ -8,19 +8,18 @@ from dataclasses import replace
 import discord
 
 from deadpan.adapters.discord import rendering, translation
-from deadpan.adapters.discord.failures import REQUEST_FAILURES, describe, is_expiry
+from deadpan.adapters.discord.failures import REQUEST_FAILURES, as_undelivered, is_expiry
 from deadpan.adapters.discord.history import fetch_history
+from deadpan.adapters.discord.outbox import DiscordOutbox
 from deadpan.adapters.discord.pictures import card_to_show, copy_to_show
 from deadpan.adapters.discord.rendering import NO_MENTIONS
-from deadpan.adapters.discord.spoiler_channels import SpoilerChannels
-from deadpan.bot.events import Button, Message, Reply
-from deadpan.inference.types import Refusal
+from deadpan.bot.events import Button, Message, Rank, Reply, Undelivered
 
 log = logging.getLogger(__name__)
 THINKING = Button("Thinking…", "thinking")
 CANNOT_SHOW = "I couldn't show the picture: it is too large, or I may not attach files here."
-MAY_NOT_ATTACH = "I need the Attach Files permission here to show a card."
-CARD_NOT_TAKEN = "Discord wouldn't take the card. Try again in a moment."
+TO_ATTACH = "the Attach Files permission"
+TO_SEND = "the Send Messages permission"
 
 Route = Callable[[Reply], Awaitable[None]]
 
@@ -31,16 +30,16 @@ class InteractionResponder:
     def __init__(
         self,
         interaction: discord.Interaction,
-        spoiler_channels: SpoilerChannels,
+        outbox: DiscordOutbox,
         upload: discord.Attachment | None = None,
     ) -> None:
-        self._interaction, self._spoiler_channels, self._upload = interaction, spoiler_channels, upload
+        self._interaction, self.outbox, self._upload = interaction, outbox, upload
         self._pressed = interaction.message
-        self.has_answered = False
+        self._is_thinking = False
 
     @asynccontextmanager
     async def working(self) -> AsyncIterator[None]:
-        response = self._interaction.response
+        response, self._is_thinking = self._interaction.response, True
         # If this comes too late, the answer goes out as an ordinary message.
         with suppress(*REQUEST_FAILURES):
             if self._pressed:
@@ -51,9 +50,11 @@ class InteractionResponder:
                 await response.defer(thinking=True)
         yield
 
-    async def is_admin(self) -> bool:
+    async def rank(self) -> Rank:
         permissions = self._interaction.permissions
-        return self._interaction.guild_id is None or permissions.manage_guild or permissions.administrator
+        if self._interaction.guild_id is None or permissions.manage_guild or permissions.administrator:
+            return Rank.ADMIN
+        return Rank.MODERATOR if permissions.manage_messages else Rank.MEMBER
 
     async def history(self) -> Sequence[Message] | None:
         return await fetch_history(self._interaction)
@@ -66,15 +67,21 @@ class InteractionResponder:
 
     async def edit(self, reply: Reply) -> None:
         if reply.card and not self._may_attach():
-            raise Refusal(MAY_NOT_ATTACH)
+            raise Undelivered(f"I need {TO_ATTACH} here to show a card.", TO_ATTACH)
         await self._deliver(reply, self._edit_pressed, after_expiry=self._edit_as_message)
 
+    async def remove(self) -> None:
+        # Through the interaction, which needs no permission and reaches a private message too.
+        with as_undelivered("the View Channels permission"):
+            await self._interaction.response.defer()
+            with suppress(discord.NotFound):
+                await self._interaction.delete_original_response()
+
     async def _deliver(self, reply: Reply, route: Route, after_expiry: Route) -> None:
-        self.has_answered = True
         channel_id = self._interaction.channel_id
-        if reply.about and not reply.links and channel_id and await self._spoiler_channels.include(channel_id):
+        if reply.about and not reply.links and channel_id and await self.outbox.spoiler_channels.include(channel_id):
             reply = replace(reply, spoiler=True)
-        try:
+        with as_undelivered(TO_SEND):
             try:
                 await route(reply)
             except discord.HTTPException as error:
@@ -82,10 +89,6 @@ class InteractionResponder:
                     raise
                 log.warning("A Discord interaction expired before its answer was ready.")
                 await after_expiry(reply)
-        except REQUEST_FAILURES as error:
-            log.warning("Dropped an answer that Discord did not take (%s).", describe(error))
-            if reply.card:
-                raise Refusal(CARD_NOT_TAKEN) from None
 
     async def _send_publicly(self, reply: Reply) -> None:
         interaction, view = self._interaction, rendering.buttons(reply.buttons)
@@ -102,21 +105,22 @@ class InteractionResponder:
         if not interaction.response.is_done():
             await interaction.response.send_message(text, view=view, ephemeral=True, allowed_mentions=NO_MENTIONS)
             return
-        if self._pressed:
+        if self._pressed and self._is_thinking:
             await interaction.edit_original_response(view=_buttons_of(self._pressed), allowed_mentions=NO_MENTIONS)
-        else:
+        elif self._is_thinking:
             # While the thinking state lasts, a follow-up replaces it, and is just as public.
             await interaction.edit_original_response(content="…", allowed_mentions=NO_MENTIONS)
         await interaction.followup.send(text, view=view, ephemeral=True, allowed_mentions=NO_MENTIONS)
         if not self._pressed:
-            await interaction.delete_original_response()
+            with suppress(*REQUEST_FAILURES):  # The member has their answer.
+                await interaction.delete_original_response()
 
     async def _edit_pressed(self, reply: Reply) -> None:
         interaction = self._interaction
         edit = (
             interaction.edit_original_response if interaction.response.is_done() else interaction.response.edit_message
         )
-        text, view = rendering.content(reply), rendering.buttons(reply.buttons)
+        text, view = rendering.content(reply), rendering.components(reply, interaction.guild)
         await edit(content=text, attachments=_card_of(reply), view=view, allowed_mentions=NO_MENTIONS)
 
     async def _send_as_message(self, reply: Reply) -> None:
@@ -132,8 +136,9 @@ class InteractionResponder:
 
     async def _drop_private(self, _dropped: Reply) -> None:
         """Without its token, a private answer has nowhere to go."""
-        if self._pressed and self._interaction.response.is_done():
+        if self._pressed and self._is_thinking:
             await self._pressed.edit(view=_buttons_of(self._pressed), allowed_mentions=NO_MENTIONS)
+        raise Undelivered("That took too long.")
 
     async def _with_upload(self, reply: Reply) -> tuple[str, list[discord.File]]:
         interaction, upload = self._interaction, self._upload

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import cast
 
 import discord
 
@@ -13,17 +14,21 @@ from deadpan.bot.laughter import is_laughing_emoji
 CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
 
 
-def chat(guild_or_dm_id: int) -> Chat:
-    return Chat("discord", str(guild_or_dm_id))
+def chat(guild_id: int) -> Chat:
+    return Chat("discord", str(guild_id), has_roles=True)
 
 
-def place(guild_id: int | None, channel_id: int, *, is_thread: bool = False) -> Place:
-    return Place(chat(guild_id or channel_id), str(channel_id), is_thread)
+def place(guild_id: int | None, channel_id: int, channel: object = None) -> Place:
+    """`channel` is discord.py's, as far as it knows it."""
+    where = Place(chat(guild_id) if guild_id else Chat("discord", str(channel_id), is_private=True), str(channel_id))
+    if not isinstance(channel, discord.Thread):
+        return replace(where, is_restricted=not _is_public(channel))
+    is_restricted = channel.is_private() or not _is_public(channel.parent)
+    return replace(where, is_thread=True, parent=str(channel.parent_id), is_restricted=is_restricted)
 
 
 def place_of_interaction(interaction: discord.Interaction) -> Place:
-    is_thread = isinstance(interaction.channel, discord.Thread)
-    return place(interaction.guild_id, interaction.channel_id or interaction.user.id, is_thread=is_thread)
+    return place(interaction.guild_id, interaction.channel_id or interaction.user.id, interaction.channel)
 
 
 def place_of_message(source: discord.Message) -> Place:
@@ -31,11 +36,16 @@ def place_of_message(source: discord.Message) -> Place:
     # Until its server has been received, a message knows the server only by id.
     if isinstance(channel, discord.PartialMessageable):
         return place(channel.guild_id, channel.id)
-    return place(source.guild.id if source.guild else None, channel.id, is_thread=isinstance(channel, discord.Thread))
+    return place(source.guild.id if source.guild else None, channel.id, channel)
 
 
 def person(user: discord.User | discord.Member) -> Person:
     return Person(str(user.id), user.display_name, user.bot)
+
+
+def asker(interaction: discord.Interaction) -> Person:
+    roles = interaction.user.roles if isinstance(interaction.user, discord.Member) else ()
+    return replace(person(interaction.user), roles=frozenset(str(role.id) for role in roles))
 
 
 def is_conversation(source: discord.Message) -> bool:
@@ -90,10 +100,19 @@ def reaction(event: discord.RawReactionActionEvent, client: discord.Client) -> R
 
 def press(interaction: discord.Interaction) -> Press | None:
     """None for anything but a press of this bot's buttons: a host has components of its own."""
-    custom_id = interaction.custom_id or ""
-    if interaction.type is not discord.InteractionType.component or not custom_id.startswith(BUTTON_PREFIX):
+    custom_id, pressed = interaction.custom_id or "", interaction.message
+    if interaction.type is not discord.InteractionType.component or not (
+        pressed and custom_id.startswith(BUTTON_PREFIX)
+    ):
         return None
-    return Press(place_of_interaction(interaction), person(interaction.user), custom_id.removeprefix(BUTTON_PREFIX))
+    where, sent_at = place_of_interaction(interaction), pressed.created_at.timestamp()
+    return Press(
+        str(interaction.id),
+        asker(interaction),
+        custom_id.removeprefix(BUTTON_PREFIX),
+        Message(str(pressed.id), where, person(pressed.author), sent_at, link=pressed.jump_url),
+        cast(dict[str, list[str]], interaction.data).get("values", ()),
+    )
 
 
 def buttons(source: discord.Message) -> list[Button]:
@@ -104,6 +123,13 @@ def buttons(source: discord.Message) -> list[Button]:
         for item in row.children
         if isinstance(item, discord.Button)
     ]
+
+
+def _is_public(channel: object) -> bool:
+    if not isinstance(channel, discord.abc.GuildChannel) or getattr(channel, "nsfw", False):
+        return False
+    everyone = channel.guild.get_role(channel.guild.id)
+    return everyone is not None and channel.permissions_for(everyone).view_channel
 
 
 def _laughs(source: discord.Message) -> int:

@@ -1,9 +1,8 @@
 """Carries out what people do on the page, and tells the bot."""
 
-import asyncio
-import logging
-from collections.abc import Coroutine, Sequence
+from collections.abc import Sequence
 
+from deadpan.adapters.answering import Answering
 from deadpan.adapters.page.actions import Action, Delete, Edit, Post, PressButton, React
 from deadpan.adapters.page.people import ADMIN, PLACE
 from deadpan.adapters.page.responder import CommandResponder, PageOutbox, PressResponder
@@ -12,10 +11,8 @@ from deadpan.adapters.page.translate import to_message
 from deadpan.bot import commands
 from deadpan.bot.core import Bot
 from deadpan.bot.events import Command, Press, Reaction
-from deadpan.inference.errors import log_failure
 from deadpan.inference.types import Refusal
 
-log = logging.getLogger(__name__)
 EMPTY = "A message needs some text or a picture."
 GONE = "That message is gone."
 
@@ -25,7 +22,7 @@ class GroupChat:
         self._bot = bot
         self.transcript = Transcript(on_removed=lambda entry_id: bot.on_delete(PLACE, [entry_id]))
         self._outbox = PageOutbox(bot, self.transcript)
-        self._answering: set[asyncio.Task[None]] = set()
+        self._answering = Answering()
 
     def post(self, post: Post, files: Sequence[bytes]) -> None:
         if not (post.text or files):
@@ -34,7 +31,8 @@ class GroupChat:
         if post.reply_to and not replied_to:
             raise Refusal(GONE)
         pointed_at = to_message(self.transcript, replied_to, post.picture) if replied_to else None
-        parsed = commands.parse(post.text, "deadpan")
+        # The page's own buttons and list send the usual names.
+        parsed = commands.parse(post.text, "deadpan", self._bot.renamed) or commands.parse(post.text, "deadpan")
         message = None
         # As with Discord's slash commands, a bare command shows only as the heading of its answer.
         if files or not parsed:
@@ -44,7 +42,7 @@ class GroupChat:
             self._bot.on_message(message, self._outbox, is_command=parsed is not None)
         if parsed:
             command = Command(new_id(), PLACE, post.person, *parsed, own_post=message, pointed_at=pointed_at)
-            self._answer(self._bot.on_command(command, CommandResponder(self._outbox, command)))
+            self._answering.start(self._bot.on_command(command, CommandResponder(self._outbox, command)))
 
     def act(self, action: Action) -> None:
         entry = self.transcript.get(action.entry)
@@ -58,13 +56,11 @@ class GroupChat:
             case React():
                 self._react(entry, action)
             case PressButton():
-                press = Press(PLACE, action.person, action.action)
-                self._answer(self._bot.on_press(press, PressResponder(self._outbox, press, entry)))
+                press = Press(new_id(), action.person, action.action, to_message(self.transcript, entry))
+                self._answering.start(self._bot.on_press(press, PressResponder(self._outbox, press, entry)))
 
     async def close(self) -> None:
-        for task in self._answering:
-            task.cancel()
-        await asyncio.gather(*self._answering, return_exceptions=True)
+        await self._answering.decline()
 
     def _edit(self, entry: Entry, edit: Edit) -> None:
         if entry.author != edit.person:
@@ -86,13 +82,3 @@ class GroupChat:
         entry.reactions[react.emoji] = [*others, react.person] if react.added else others
         self.transcript.changed(entry)
         self._bot.on_reaction(Reaction(PLACE, entry.id, react.person, react.emoji, react.added), self._outbox)
-
-    def _answer(self, answering: Coroutine[None, None, None]) -> None:
-        task = asyncio.create_task(answering)
-        self._answering.add(task)
-        task.add_done_callback(self._answered)
-
-    def _answered(self, task: asyncio.Task[None]) -> None:
-        self._answering.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            log_failure(log, "An answer could not be shown", error)

@@ -2,12 +2,13 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from deadpan.adapters.page.people import ADMIN, DEADPAN
 from deadpan.adapters.page.transcript import Entry, Transcript, new_id
 from deadpan.adapters.page.translate import first_file_id, to_message
 from deadpan.bot.core import Bot
-from deadpan.bot.events import Command, Message, Person, Press, Reply
+from deadpan.bot.events import Command, Message, Person, Place, Press, Rank, Reply
 
 FLAG = "🏆"
 
@@ -16,8 +17,15 @@ class PageOutbox:
     def __init__(self, bot: Bot, transcript: Transcript) -> None:
         self._bot, self.transcript = bot, transcript
 
-    async def reply_quietly(self, message: Message, text: str) -> None:
-        self.deliver(Entry(DEADPAN), Reply(text, about=message))
+    async def post(self, place: Place, reply: Reply) -> None:
+        self.deliver(Entry(DEADPAN), reply)
+
+    async def reply_quietly(self, message: Message, reply: Reply) -> None:
+        self.deliver(Entry(DEADPAN), replace(reply, about=message))
+
+    async def tell_admins(self, place: Place, reply: Reply, channel: str) -> bool:
+        self.deliver(Entry(DEADPAN, asker=ADMIN), replace(reply, private=True))
+        return True
 
     async def flag(self, message: Message) -> None:
         if entry := self.transcript.get(message.id):
@@ -43,13 +51,16 @@ class PageOutbox:
 
 class _Responder:
     def __init__(self, outbox: PageOutbox, asker: Person, entry: Entry) -> None:
-        self._outbox, self._asker, self._entry = outbox, asker, entry
+        self.outbox, self._asker, self._entry = outbox, asker, entry
 
-    async def is_admin(self) -> bool:
-        return self._asker == ADMIN
+    async def rank(self) -> Rank:
+        return Rank.ADMIN if self._asker == ADMIN else Rank.MEMBER
+
+    async def remove(self) -> None:
+        self.outbox.transcript.remove(self._entry)
 
     async def edit(self, reply: Reply) -> None:
-        self._outbox.deliver(self._entry, reply, is_shown=True)
+        self.outbox.deliver(self._entry, reply, is_shown=True)
 
     async def history(self) -> None:
         """The bot has seen every message as it came."""
@@ -66,12 +77,12 @@ class CommandResponder(_Responder):
     async def working(self) -> AsyncIterator[None]:
         # It lasts until `send`, or the entry would show for a moment with nothing in it.
         self._entry.jobs_running = 1
-        self._outbox.transcript.add(self._entry)
+        self.outbox.transcript.add(self._entry)
         yield
 
     async def send(self, reply: Reply) -> None:
         is_shown, self._entry.jobs_running = bool(self._entry.jobs_running), 0
-        self._outbox.deliver(self._entry, reply, is_shown=is_shown)
+        self.outbox.deliver(self._entry, reply, is_shown=is_shown)
 
 
 class PressResponder(_Responder):
@@ -85,13 +96,13 @@ class PressResponder(_Responder):
     async def working(self) -> AsyncIterator[None]:
         self._is_working = True
         self._entry.jobs_running += 1
-        self._outbox.transcript.changed(self._entry)
+        self.outbox.transcript.changed(self._entry)
         yield
 
     async def send(self, reply: Reply) -> None:
         self._entry.jobs_running -= self._is_working
-        self._outbox.transcript.changed(self._entry)
-        self._outbox.deliver(Entry(DEADPAN, asker=self._asker), reply)
+        self.outbox.transcript.changed(self._entry)
+        self.outbox.deliver(Entry(DEADPAN, asker=self._asker), reply)
 
     async def edit(self, reply: Reply) -> None:
         self._entry.jobs_running -= self._is_working

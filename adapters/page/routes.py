@@ -15,7 +15,7 @@ from deadpan.adapters.page.actions import ACTION, MAX_TEXT_LENGTH, REACTIONS
 from deadpan.adapters.page.chat import GroupChat
 from deadpan.adapters.page.people import ADMIN, DEADPAN, PERSONAS
 from deadpan.adapters.page.transcript import Json
-from deadpan.bot.commands import COMMANDS
+from deadpan.bot.commands import COMMANDS, PERIODS
 from deadpan.inference.errors import log_failure
 from deadpan.inference.types import FORMS, HEATS, MAX_PICTURE_BYTES, TOO_MANY_BYTES, Refusal
 
@@ -24,7 +24,7 @@ UPLOADS_AT_ONCE = 4
 UPLOAD_SECONDS = 120
 # Not from `mimetypes`, which on Windows may call a script plain text.
 STATIC_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-CHOICES = {"roast": HEATS, "poem": FORMS}
+CHOICES = {"roast": HEATS, "poem": FORMS, "funniest": PERIODS}
 HELLO: Json = {
     "type": "hello",
     "bot": {"id": DEADPAN.id, "name": DEADPAN.name},

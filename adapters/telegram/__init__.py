@@ -1,1 +1,1 @@
-"""Telegram, through python-telegram-bot: `client.connect` runs alone, and `handlers.Handlers` joins a host bot."""
+"""Telegram, through python-telegram-bot: `client.connect` runs alone, and `plugin` joins a host bot."""

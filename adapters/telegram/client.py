@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import re
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from urllib.parse import urlsplit
 
 from telegram.error import InvalidToken, TelegramError
@@ -24,18 +24,36 @@ log = logging.getLogger(__name__)
 # These log addresses, which hold the token, and whole updates, some of them at CRITICAL.
 INDISCREET_LOGGERS = ("telegram", "httpx", "httpcore")
 REQUEST_SECONDS = 20
+PRIVACY_MODE = (
+    "Telegram's privacy mode is on, so the bot sees photos and talk only in groups where it is an admin. "
+    "To turn it off, send /setprivacy to @BotFather, then add the bot to each group again."
+)
 
 
 @asynccontextmanager
-async def connect(bot: Bot, settings: TelegramSettings, token: str) -> AsyncIterator[asyncio.Task[None]]:
-    """Ready on entry. The task that it yields ends only if the token is revoked, with a SetupError."""
+async def signed_in(settings: TelegramSettings, token: str) -> AsyncIterator[AnyApplication]:
     async with AsyncExitStack() as stack:
         stack.enter_context(held_down(INDISCREET_LOGGERS, SILENT))
         application = _build(settings, token.strip())
         # Application.shutdown leaves the connections open after a failed start.
         stack.push_async_callback(application.bot.shutdown)
         stack.push_async_callback(application.shutdown)
-        await _sign_in(application, settings)
+        with api_failures_named(settings):
+            await application.initialize()
+        yield application
+
+
+@asynccontextmanager
+async def connect(bot: Bot, settings: TelegramSettings, token: str) -> AsyncIterator[asyncio.Task[None]]:
+    """Ready on entry. The task that it yields ends only if the token is revoked, with a SetupError."""
+    async with signed_in(settings, token) as application, AsyncExitStack() as stack:
+        api, menu = application.bot, [(bot.renamed.get(name, name), about) for name, about in COMMANDS.items()]
+        with api_failures_named(settings):
+            await patiently(api.delete_webhook)  # Telegram refuses polling while one is set.
+            await patiently(lambda: api.set_my_commands(menu))
+        log.info("Telegram: connected as @%s", api.username)
+        if not api.can_read_all_group_messages:
+            log.warning(PRIVACY_MODE)
 
         handlers, poller = Handlers(bot, application), Poller(application)
         handlers.add()
@@ -68,12 +86,10 @@ def _build(settings: TelegramSettings, token: str) -> AnyApplication:
     )
 
 
-async def _sign_in(application: AnyApplication, settings: TelegramSettings) -> None:
-    api = application.bot
+@contextmanager
+def api_failures_named(settings: TelegramSettings) -> Iterator[None]:
     try:
-        await application.initialize()
-        await patiently(api.delete_webhook)  # Telegram refuses polling while one is set.
-        await patiently(lambda: api.set_my_commands(list(COMMANDS.items())))
+        yield
     except (TelegramError, LookupError, TypeError, AttributeError) as error:  # Or JSON from some other service.
         if is_rejected_token(error) or is_rejected_token(error.__cause__):
             raise SetupError(REJECTED_TOKEN) from None
@@ -82,9 +98,3 @@ async def _sign_in(application: AnyApplication, settings: TelegramSettings) -> N
         raise SetupError(
             f"Can't reach Telegram's Bot API at {host} ({cause}). Check the network and telegram.api_url."
         ) from None
-    log.info("Telegram: connected as @%s", api.username)
-    if not api.can_read_all_group_messages:
-        log.warning(
-            "Telegram's privacy mode is on, so the bot sees photos and talk only in groups where it is an admin. "
-            "To turn it off, send /setprivacy to @BotFather, then add the bot to each group again."
-        )

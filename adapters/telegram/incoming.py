@@ -3,23 +3,31 @@
 from dataclasses import replace
 
 import telegram
-from telegram.constants import ChatType
+from telegram.constants import ChatMemberStatus, ChatType
 
 from deadpan.adapters.telegram.pictures import pictures_in
-from deadpan.adapters.telegram.rendering import is_card
-from deadpan.bot import commands
-from deadpan.bot.events import Chat, Command, Message, Person, Place, Reaction
+from deadpan.adapters.telegram.rendering import ACTION_PREFIX, button_data, is_card
+from deadpan.bot.events import NOBODY, Chat, Command, Message, Person, Place, Press, Reaction
 
 PLATFORM = "telegram"
-NOBODY = Person(None, "Someone")
 
 
 def group_with_id(chat_id: int) -> Chat:
     return Chat(PLATFORM, str(chat_id), asks_consent=True)
 
 
+def private_chat_with(user_id: int) -> Chat:
+    return Chat(PLATFORM, str(user_id), is_private=True)
+
+
 def to_chat(chat: telegram.Chat) -> Chat:
-    return Chat(PLATFORM, str(chat.id), asks_consent=chat.type != ChatType.PRIVATE)
+    return private_chat_with(chat.id) if chat.type == ChatType.PRIVATE else group_with_id(chat.id)
+
+
+def is_present(member: telegram.ChatMember) -> bool:
+    if isinstance(member, telegram.ChatMemberRestricted):
+        return member.is_member
+    return member.status not in (ChatMemberStatus.LEFT, ChatMemberStatus.BANNED)
 
 
 def to_place(message: telegram.Message) -> Place:
@@ -69,6 +77,17 @@ def to_command(message: telegram.Message, name: str, argument: str) -> Command:
     return Command(command_id, post.place, post.author, name, argument, post if post.pictures else None, pointed_at)
 
 
+def to_press(
+    query: telegram.CallbackQuery, data: str, pressed: telegram.MaybeInaccessibleMessage, place: Place
+) -> Press:
+    if isinstance(pressed, telegram.Message):
+        message, is_offered = to_message(pressed), data in button_data(pressed)
+    else:
+        message, is_offered = Message(str(pressed.message_id), place, NOBODY, 0), False
+    author, action = to_person(query.from_user), data.removeprefix(ACTION_PREFIX)
+    return Press(f"press {query.id}", author, action, message, is_offered=is_offered)
+
+
 def to_reactions(change: telegram.MessageReactionUpdated, place: Place) -> list[Reaction]:
     old, new = (
         {reaction.emoji for reaction in reactions if isinstance(reaction, telegram.ReactionTypeEmoji)}
@@ -89,9 +108,7 @@ def _pointed_at(message: telegram.Message, post: Message) -> Message | None:
         author = _outside_author(outside, message)
         return Message(post.id, post.place, author, post.sent_at, pictures=pictures_in(outside, asked_about=True))
     if target := _replied_to(message):
-        is_command = commands.parse(text_of(target), message.get_bot().username) is not None
-        pointed_at = replace(to_message(target, asked_about=True), place=post.place)
-        return replace(pointed_at, text="") if is_command else pointed_at
+        return replace(to_message(target, asked_about=True), place=post.place)
     return None
 
 

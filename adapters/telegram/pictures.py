@@ -38,7 +38,7 @@ def pictures_in(message: telegram.Message | telegram.ExternalReplyInfo, *, asked
         return []
     fetch = partial(_fetch, attachment.get_bot(), attachment.file_id)
     largest = partial(_fetch, attachment.get_bot(), max(message.photo, key=_area).file_id) if message.photo else None
-    return [Picture(fetch, attachment.file_size, spoiler=bool(message.has_media_spoiler), fetch_largest=largest)]
+    return [Picture(fetch, attachment.file_size, bool(message.has_media_spoiler), largest, outlives_post=True)]
 
 
 def _area(size: telegram.PhotoSize) -> int:

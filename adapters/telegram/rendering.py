@@ -1,16 +1,18 @@
 """Turns a Reply into Telegram's text, entities and keyboard. No markup is ever parsed."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, Message, MessageEntity
 from telegram.constants import CallbackQueryLimit, MessageLimit
 
-from deadpan.bot.events import Reply
+from deadpan.bot.events import Button, Reply
 
 # Tells Deadpan's buttons from a host's.
 ACTION_PREFIX = "dp:"
 MAX_LABEL_LENGTH = 80
+SHORT_LABEL_LENGTH = 14
 # Telegram finds mentions and links in plain text by itself. An invisible word joiner hides them from it.
 WORD_JOINER = "\u2060"
 INSIDE_MENTION_OR_LINK = re.compile(r"(?<=@)(?=\w)|(?<=:)(?=//)|(?<=\w\.)(?=[^\W\d_]{2})|(?<=\d\.)(?=\d+\.\d)")
@@ -34,9 +36,7 @@ def render(reply: Reply) -> Rendered:
             start, length = _utf16_length(text) + 1, _utf16_length(label)
             entities.append(MessageEntity(MessageEntity.TEXT_LINK, start, length, url=link.message.link))
         text += f"\n{label}"
-    # One to a row, because phones cut off labels that share one.
-    buttons = [InlineKeyboardButton(each.label, callback_data=ACTION_PREFIX + each.action) for each in reply.buttons]
-    return Rendered(text, entities, InlineKeyboardMarkup.from_column(buttons) if buttons else None)
+    return Rendered(text, entities, _keyboard(reply.buttons) if reply.buttons else None)
 
 
 def render_pop_up(reply: Reply) -> str:
@@ -46,8 +46,24 @@ def render_pop_up(reply: Reply) -> str:
 def is_card(message: Message) -> bool:
     """The bot's own photo over a button of Deadpan's. A host's photos have none."""
     is_own = message.from_user is not None and message.from_user.id == message.get_bot().id
-    rows = message.reply_markup.inline_keyboard if is_own and message.photo and message.reply_markup else ()
-    return any(str(button.callback_data).startswith(ACTION_PREFIX) for row in rows for button in row)
+    return is_own and bool(message.photo) and any(data.startswith(ACTION_PREFIX) for data in button_data(message))
+
+
+def button_data(message: Message) -> list[str]:
+    rows = message.reply_markup.inline_keyboard if message.reply_markup else ()
+    return [str(button.callback_data) for row in rows for button in row]
+
+
+def _keyboard(buttons: Sequence[Button]) -> InlineKeyboardMarkup:
+    """Phones cut off long labels that share a row. Short ones pair up from the end, so the first may stand alone."""
+    rows: list[list[InlineKeyboardButton]] = []
+    for button in reversed(buttons):
+        key = InlineKeyboardButton(button.label, callback_data=ACTION_PREFIX + button.action)
+        if rows and len(rows[0]) == 1 and max(len(key.text), len(rows[0][0].text)) <= SHORT_LABEL_LENGTH:
+            rows[0].insert(0, key)
+        else:
+            rows.insert(0, [key])
+    return InlineKeyboardMarkup(rows)
 
 
 def _defuse(text: str) -> str:

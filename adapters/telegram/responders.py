@@ -11,7 +11,7 @@ from telegram.error import BadRequest, Forbidden, RetryAfter, TelegramError
 from deadpan.adapters.telegram.rendering import render_pop_up
 from deadpan.adapters.telegram.retry import patiently, seconds_to_wait
 from deadpan.adapters.telegram.sender import Sender, topic_id
-from deadpan.bot.events import Person, Place, Reply
+from deadpan.bot.events import Person, Place, Rank, Reply
 from deadpan.inference.types import Refusal
 
 TYPING_RENEWAL_SECONDS = 4  # Telegram shows it for five.
@@ -25,7 +25,7 @@ class MessageResponder:
     def __init__(
         self, sender: Sender, place: Place, message_id: int, asker: Person, *, is_anonymous_admin: bool = False
     ) -> None:
-        self._sender, self._place, self._message_id, self._asker = sender, place, message_id, asker
+        self.outbox, self._place, self._message_id, self._asker = sender, place, message_id, asker
         self._chat_id = int(place.chat.id)
         self._is_anonymous_admin = is_anonymous_admin
 
@@ -37,24 +37,26 @@ class MessageResponder:
         finally:
             typing.cancel()
 
-    async def is_admin(self) -> bool:
-        # A private chat has its one member's id.
-        if self._is_anonymous_admin or self._asker.id == self._place.chat.id:
-            return True
+    async def rank(self) -> Rank:
+        if self._is_anonymous_admin or self._place.chat.is_private:
+            return Rank.ADMIN
         if self._asker.id is None:
-            return False
+            return Rank.MEMBER
         user_id = int(self._asker.id)
         try:
-            member = await patiently(lambda: self._sender.api.get_chat_member(self._chat_id, user_id))
+            member = await patiently(lambda: self.outbox.api.get_chat_member(self._chat_id, user_id))
         except TelegramError:
             raise Refusal("Telegram won't tell me who the admins are. Make me an admin, then try again.") from None
-        return member.status in (ChatMemberStatus.OWNER, ChatMemberStatus.ADMINISTRATOR)
+        return Rank.ADMIN if member.status in (ChatMemberStatus.OWNER, ChatMemberStatus.ADMINISTRATOR) else Rank.MEMBER
 
     async def send(self, reply: Reply) -> None:
-        await self._sender.send(self._place, reply, self._message_id)
+        await self.outbox.send(self._place, reply, self._message_id)
 
     async def edit(self, reply: Reply) -> None:
-        await self._sender.edit(self._place, reply, self._message_id)
+        await self.outbox.edit(self._place, reply, self._message_id)
+
+    async def remove(self) -> None:
+        await self.outbox.remove(self._place, self._message_id)
 
     async def history(self) -> None:
         return None
@@ -62,7 +64,7 @@ class MessageResponder:
     async def _keep_typing(self) -> None:
         while True:
             try:
-                await self._sender.api.send_chat_action(self._chat_id, ChatAction.TYPING, topic_id(self._place))
+                await self.outbox.api.send_chat_action(self._chat_id, ChatAction.TYPING, topic_id(self._place))
             except RetryAfter as error:
                 await asyncio.sleep(seconds_to_wait(error))
                 continue
@@ -101,6 +103,10 @@ class PressResponder(MessageResponder):
 
     async def edit(self, reply: Reply) -> None:
         await asyncio.gather(self._answer_query(), super().edit(reply))
+
+    async def remove(self) -> None:
+        await super().remove()
+        await self._answer_query()
 
     async def _acknowledge_soon(self) -> None:
         await asyncio.sleep(POP_UP_GRACE_SECONDS)

@@ -14,14 +14,13 @@ def lull(bot_settings):
 
 async def switched_on(bot, **options):
     room = Room(bot, **options)
-    for button in (await room.ask(ANN, "settings")).reply.buttons[:2]:
-        assert (await room.press(ANN, button)).edited
+    assert (await room.set("Features", "Automatic hashtags: off", "Laugh flags: off")).edited
     return room
 
 
 async def test_nothing_happens_until_an_admin_says_so(bot, inference, lull):
     room = Room(bot)
-    assert "Only an admin" in (await room.press(BOB, "set:auto_tags:on")).text
+    assert "Only an admin" in (await room.press(BOB, "set:features:auto_tags:True")).text
     room.react(BOB, room.say(ANN, "a joke", picture=b"p"))
     await lull()
     assert not inference.requests

@@ -128,7 +128,7 @@ async def test_a_failed_card_can_be_tried_again(room, post):
     async def fetch():
         return files.pop()
 
-    _, card = (await room.ask(ANN, "poem", own_post=replace(post, pictures=[Picture(fetch)]))).reply.buttons
+    _, card, *_ = (await room.ask(ANN, "poem", own_post=replace(post, pictures=[Picture(fetch)]))).reply.buttons
     assert (await room.press(ANN, card)).reply.private
     assert (await room.press(ANN, card)).reply.card
 
@@ -137,5 +137,5 @@ async def test_only_a_poem_that_was_agreed_to_has_a_card(bot):
     room = Room(bot, asks_consent=True)
     room.say(ANN, picture=jpeg())
     for asker, command in ((BOB, "poem"), (ANN, "roast")):
-        [button] = (await room.ask(asker, command)).reply.buttons
+        button, *_ = (await room.ask(asker, command)).reply.buttons
         assert "expired" in (await room.press(asker, "card:" + button.action.partition(":")[2])).text

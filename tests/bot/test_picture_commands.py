@@ -41,7 +41,7 @@ async def test_no_guess_when_the_picture_is_stale_or_the_message_has_none(room, 
 
 async def test_another_uses_spares_before_the_model(room, inference):
     room.say(ANN, picture=b"p")
-    [another] = (await room.ask(ANN, "roast")).reply.buttons
+    another, *_ = (await room.ask(ANN, "roast")).reply.buttons
     second, third = await room.press(BOB, another), await room.press(BOB, another)
     assert (second.text, second.edited, third.text) == ("roast 2", True, "roast 3")
     assert len(inference.requests) == 2
@@ -57,7 +57,7 @@ async def test_another_never_repeats_itself(room, inference):
 
 async def test_a_button_works_only_in_its_own_chat(bot, room):
     room.say(ANN, picture=b"p")
-    [another] = (await room.ask(ANN, "roast")).reply.buttons
+    another, *_ = (await room.ask(ANN, "roast")).reply.buttons
     assert "expired" in (await Room(bot, chat="2").press(ANN, another)).text
 
 
@@ -92,7 +92,7 @@ async def test_ones_own_photo_needs_no_consent(careful_room, store):
 
 async def test_a_friends_photo_waits_for_the_friends_tap(careful_room, inference):
     careful_room.say(ANN, "private words", picture=b"p")
-    [allow] = (await careful_room.ask(BOB, "roast")).reply.buttons
+    allow, *_ = (await careful_room.ask(BOB, "roast")).reply.buttons
     assert "Only Ann" in (await careful_room.press(BOB, allow)).text
     assert "expired" in (await careful_room.press(BOB, allow.action.replace("allow", "another"))).text
     assert not careful_room.downloads

@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 
 import pytest
 from hypothesis import given
@@ -6,7 +7,8 @@ from hypothesis import strategies as st
 
 from deadpan.bot.events import Chat, Message, Person, Place
 from deadpan.bot.laughter import is_laugh, is_laughing_emoji
-from deadpan.bot.ranking import rank
+from deadpan.bot.memory import PAUSE_BETWEEN_CONVERSATIONS
+from deadpan.bot.ranking import rank, split_conversations
 from tests.scripted import ScriptedInference
 
 PLACE = Place(Chat("test", "1"))
@@ -86,3 +88,13 @@ def test_every_message_is_ranked_once_and_a_laugh_never_wins(lines):
     assert sorted(ranking.order) == list(range(len(lines)))
     assert ranking.funny == ranking.order[: len(ranking.funny)]
     assert not any(is_laugh(lines[index][1]) or lines[index][0] == "bot" for index in ranking.funny)
+
+
+@given(st.lists(st.sampled_from([0, 1, PAUSE_BETWEEN_CONVERSATIONS, PAUSE_BETWEEN_CONVERSATIONS + 1])))
+def test_conversations_part_at_long_pauses_and_nowhere_else(pauses):
+    times = itertools.accumulate(pauses)
+    messages = [Message(str(index), PLACE, Person("a", "a"), time) for index, time in enumerate(times)]
+    conversations = split_conversations(messages)
+    assert list(itertools.chain(*conversations)) == messages
+    starts = [index for index, pause in enumerate(pauses) if not index or pause > PAUSE_BETWEEN_CONVERSATIONS]
+    assert [int(conversation[0].id) for conversation in conversations] == starts

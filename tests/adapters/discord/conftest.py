@@ -73,8 +73,17 @@ def press(server):
 
 
 @pytest.fixture
-def turn_on(ask, press, admin):
-    async def turn_on(feature):
-        await press(admin, await ask(admin, "settings"), f"Turn {feature} on")
+def change(ask, press, admin):
+    async def change(*labels, channel=None):
+        """Send /settings, and press these buttons in turn."""
+        panel = await ask(admin, "settings", channel)
+        for label in labels:
+            await press(admin, panel, label)
+        return panel
 
-    return turn_on
+    return change
+
+
+@pytest.fixture
+def turn_on(change):
+    return lambda feature: change("Features", f"{feature.capitalize()}: off")

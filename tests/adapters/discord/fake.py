@@ -1,4 +1,4 @@
-"""A Discord on loopback, REST and gateway, with one server in it. It needs no pytest.
+"""A Discord on loopback, REST and gateway, with one server to begin with. It needs no pytest.
 
     async with FakeDiscord() as discord, connect(bot, discord.settings, discord.token):
         asked = await discord.slash(User("ann"), discord.general, "roast", picture=discord.file("cat.jpg", data))
@@ -10,6 +10,7 @@ Whatever the bot does against Discord's rules is refused as Discord would, and l
 import json
 import secrets
 import time
+from datetime import UTC, datetime
 
 from aiohttp import web
 
@@ -23,7 +24,8 @@ ACKNOWLEDGE_SECONDS = 3
 TOKEN_SECONDS = 15 * 60
 COMMAND, COMPONENT = 2, 3
 MESSAGE, DEFERRED_MESSAGE, DEFERRED_UPDATE, UPDATE = 4, 5, 6, 7
-ATTACHMENT_OPTION = 11
+USER_OPTION, ATTACHMENT_OPTION = 6, 11
+MAY_HAVE_CONTENT = 1 << 19
 
 
 def _json(payload, status=200, **headers):
@@ -40,6 +42,10 @@ class FakeDiscord:
         self.guild_id = snowflake()
         self.general = Channel(self.guild_id)
         self.channels = {self.general.id: self.general}
+        self.joined_at = {self.guild_id: model.LONG_AGO}
+        self.role = snowflake()
+        self.bot_permissions = model.INVITED
+        self.owner, self.owners_dm = User("owner"), self.dm()
         self.posts, self.files, self.interactions, self.commands = {}, {}, {}, {}
         self.requests, self.violations = [], []
         self.gateway = Gateway(self)
@@ -53,6 +59,8 @@ class FakeDiscord:
                 web.get("/gateway", self.gateway.serve),
                 web.get("/files/{file}", self._get_file),
                 web.get("/api/users/@me", self._get_user),
+                web.get("/api/users/@me/guilds", self._get_guilds),
+                web.post("/api/users/@me/channels", self._open_dm),
                 web.get("/api/oauth2/applications/@me", self._get_application),
                 web.put("/api/applications/{application}/commands", self._put_commands),
                 web.get("/api/channels/{channel}", self._get_channel),
@@ -89,6 +97,31 @@ class FakeDiscord:
     def dm(self):
         channel = Channel(None, model.DM)
         return self.channels.setdefault(channel.id, channel)
+
+    async def join(self):
+        """Add the bot to a new server, and return its channel."""
+        channel = Channel(snowflake())
+        self.channels[channel.id] = channel
+        self.joined_at[channel.guild_id] = datetime.now(UTC).isoformat()
+        await self.gateway.dispatch("GUILD_CREATE", self.guild_payload(channel.guild_id))
+        return channel
+
+    def guild_payload(self, guild_id):
+        channels = [channel for channel in self.channels.values() if channel.guild_id == guild_id]
+        roles = {guild_id: model.INVITED, self.role: 0}
+        return {
+            "id": guild_id,
+            "name": "Server",
+            "owner_id": self.owner.id,
+            "member_count": 1,
+            "members": [self.bot.member_payload() | {"joined_at": self.joined_at[guild_id]}],
+            "roles": [
+                {"id": role, "name": "role", "permissions": str(granted), "colors": {"primary_color": 0}}
+                for role, granted in roles.items()
+            ],
+            "channels": [channel.payload() for channel in channels if not channel.parent],
+            "threads": [channel.payload() for channel in channels if channel.parent],
+        }
 
     async def add_channel(self, **fields):
         channel = Channel(self.guild_id, **fields)
@@ -127,25 +160,30 @@ class FakeDiscord:
     async def slash(self, user, channel, name, **values):
         command = self.commands[rules.SLASH, name]
         declared = {option["name"]: option for option in command.get("options", [])}
-        options, attachments = [], {}
+        options, attachments, users = [], {}, {}
         for key, value in values.items():
             option = declared[key]
             if option["type"] == ATTACHMENT_OPTION:
                 attachments[value.id] = value.payload() | {"ephemeral": True}
                 value = value.id
+            elif option["type"] == USER_OPTION:
+                users[value.id], value = value.payload(), value.id
             assert len(value) <= option.get("max_length", 6000), "Discord would not let a member type that"
             assert not option.get("choices") or value in [choice["value"] for choice in option["choices"]]
             options.append({"name": key, "type": option["type"], "value": value})
         data = {"id": command["id"], "name": name, "type": rules.SLASH, "options": options}
-        return await self._interact(Interaction(user, channel), data | {"resolved": {"attachments": attachments}})
+        return await self._interact(
+            Interaction(user, channel), data | {"resolved": {"attachments": attachments, "users": users}}
+        )
 
     async def menu(self, user, post, name):
         data = {"id": self.commands[rules.MESSAGE_MENU, name]["id"], "name": name, "type": rules.MESSAGE_MENU}
         data |= {"target_id": post.id, "resolved": {"messages": {post.id: post.payload(self.bot)}}}
         return await self._interact(Interaction(user, post.channel), data)
 
-    async def press(self, user, post, label):
-        data = {"component_type": rules.BUTTON, "custom_id": post.buttons[label]["custom_id"]}
+    async def press(self, user, post, label, **fields):
+        """The role select's label is "Roles", and it takes `values`."""
+        data = {"component_type": post.buttons[label]["type"], "custom_id": post.buttons[label]["custom_id"], **fields}
         return await self._interact(Interaction(user, post.channel, pressed=post), data)
 
     def said_by_bot(self):
@@ -218,7 +256,15 @@ class FakeDiscord:
 
     async def _get_application(self, _):
         about = {"id": self.bot.id, "name": self.bot.name, "description": "", "icon": None, "verify_key": ""}
-        return about | {"bot_public": False, "bot_require_code_grant": False, "owner": User("owner").payload()}
+        about["flags"] = MAY_HAVE_CONTENT if self.gateway.allows_content else 0
+        return about | {"bot_public": False, "bot_require_code_grant": False, "owner": self.owner.payload()}
+
+    async def _get_guilds(self, _):
+        return [{"id": guild, "name": "Server", "permissions": str(self.bot_permissions)} for guild in self.joined_at]
+
+    async def _open_dm(self, request):
+        require(str((await request.json())["recipient_id"]) == self.owner.id, "a DM to someone who is not the owner")
+        return self.owners_dm.payload() | {"recipients": [self.owner.payload()]}
 
     async def _put_commands(self, request):
         commands = await request.json()
@@ -245,7 +291,7 @@ class FakeDiscord:
         return self._as_seen(self._post(request, model.READ_HISTORY))
 
     async def _create_message(self, request):
-        in_thread = self._channel(request).type == model.THREAD
+        in_thread = self._channel(request).parent is not None
         channel = self._channel(request, model.SEND_IN_THREADS if in_thread else model.SEND_MESSAGES)
         body, files = await self._read(request)
         reply_to = None

@@ -33,6 +33,9 @@ class Gateway:
         if self._socket is not None and not self._socket.closed:
             await self._socket.send_json(self._events[-1])
 
+    def forget_old(self):
+        self._events[:-500] = [None] * len(self._events[:-500])
+
     async def ask_for_heartbeat(self):
         await self._socket.send_json({"op": HEARTBEAT, "d": None})
 
@@ -72,13 +75,10 @@ class Gateway:
             "application": {"id": discord.bot.id, "flags": 0},
         }
         ready["resume_gateway_url"] = discord.settings.gateway_url
-        await self.dispatch("READY", ready | {"guilds": [{"id": discord.guild_id, "unavailable": True}]})
-        channels = [channel for channel in discord.channels.values() if channel.guild_id]
-        guild = {"id": discord.guild_id, "name": "Server", "unavailable": False, "owner_id": "1", "member_count": 1}
-        guild["members"] = [discord.bot.member_payload()]
-        guild["channels"] = [channel.payload() for channel in channels if not channel.parent]
-        guild["threads"] = [channel.payload() for channel in channels if channel.parent]
-        await self.dispatch("GUILD_CREATE", guild)
+        guilds = [{"id": guild_id, "unavailable": True} for guild_id in discord.joined_at]
+        await self.dispatch("READY", ready | {"guilds": guilds})
+        for guild_id in discord.joined_at:
+            await self.dispatch("GUILD_CREATE", discord.guild_payload(guild_id) | {"unavailable": False})
 
     async def _resume(self, socket, seen):
         while seen < len(self._events):

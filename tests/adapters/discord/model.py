@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 DISCORD_EPOCH_MS = 1_420_070_400_000
-TEXT, DM, THREAD, FORUM = 0, 1, 11, 15
+TEXT, DM, THREAD, PRIVATE_THREAD, FORUM = 0, 1, 11, 12, 15
 EPHEMERAL, LOADING, SILENT = 1 << 6, 1 << 7, 1 << 12
 MANAGE_GUILD, ADD_REACTIONS, VIEW_CHANNEL, SEND_MESSAGES = 1 << 5, 1 << 6, 1 << 10, 1 << 11
 ATTACH_FILES, READ_HISTORY, SEND_IN_THREADS = 1 << 15, 1 << 16, 1 << 38
 INVITED = VIEW_CHANNEL | SEND_MESSAGES | SEND_IN_THREADS | ATTACH_FILES | READ_HISTORY | ADD_REACTIONS
+MANAGE_MESSAGES = 1 << 13
 SPOILER_CHANNEL = 1 << 21
 LONG_AGO = "2020-01-01T00:00:00+00:00"
 
@@ -30,14 +31,17 @@ class User:
     name: str
     is_admin: bool = False
     is_bot: bool = False
+    is_moderator: bool = False
+    roles: tuple[str, ...] = ()
     id: str = field(default_factory=snowflake)
 
     def payload(self):
         return {"id": self.id, "username": self.name, "discriminator": "0", "avatar": None, "bot": self.is_bot}
 
     def member_payload(self):
-        permissions = INVITED | (MANAGE_GUILD if self.is_admin else 0)
-        return {"user": self.payload(), "roles": [], "joined_at": LONG_AGO, "flags": 0, "permissions": str(permissions)}
+        permissions = INVITED | (MANAGE_GUILD if self.is_admin else 0) | (MANAGE_MESSAGES if self.is_moderator else 0)
+        about = {"user": self.payload(), "roles": list(self.roles), "joined_at": LONG_AGO, "flags": 0}
+        return about | {"permissions": str(permissions)}
 
 
 @dataclass(eq=False)
@@ -47,6 +51,8 @@ class Channel:
     parent: "Channel | None" = None
     flags: int = 0
     bot_permissions: int = INVITED
+    nsfw: bool = False
+    denied_to_everyone: int = 0
     id: str = field(default_factory=snowflake)
 
     def address(self):
@@ -56,8 +62,9 @@ class Channel:
         if self.type == DM:
             return {"id": self.id, "type": DM, "recipients": []}
         payload = {"id": self.id, "guild_id": self.guild_id, "type": self.type, "name": "chat", "flags": self.flags}
-        if self.type != THREAD:
-            return payload | {"position": 0, "permission_overwrites": []}
+        if not self.parent:
+            overwrite = {"id": self.guild_id, "type": 0, "allow": "0", "deny": str(self.denied_to_everyone)}
+            return payload | {"position": 0, "nsfw": self.nsfw, "permission_overwrites": [overwrite]}
         metadata = {"archived": False, "auto_archive_duration": 60, "archive_timestamp": LONG_AGO}
         counts = {"message_count": 0, "member_count": 0}
         return payload | counts | {"parent_id": self.parent.id, "owner_id": "1", "thread_metadata": metadata}
@@ -107,7 +114,7 @@ class Post:
 
     @property
     def buttons(self):
-        return {button["label"]: button for row in self.components for button in row["components"]}
+        return {item.get("label", "Roles"): item for row in self.components for item in row["components"]}
 
     @property
     def is_private(self):

@@ -3,7 +3,7 @@
 import re
 
 SLASH, MESSAGE_MENU = 1, 3
-ACTION_ROW, BUTTON = 1, 2
+ACTION_ROW, BUTTON, ROLE_SELECT = 1, 2, 6
 UPLOAD_LIMIT = 10 * 2**20
 STANDARD_EMOJI = re.compile("[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
 
@@ -51,9 +51,14 @@ def check_message(body, files):
     buttons = [button for row in rows for button in row["components"]]
     require(len({button["custom_id"] for button in buttons}) == len(buttons), "custom ids must be unique")
     for button in buttons:
+        require(1 <= len(button["custom_id"]) <= 100, "a custom id has 1 to 100 characters")
+        if button["type"] == ROLE_SELECT:
+            require(any(row["components"] == [button] for row in rows), "a select needs a row of its own")
+            require(0 <= button["min_values"] <= button["max_values"] <= 25, "a select takes 0 to 25 values")
+            require(len(button["placeholder"]) <= 150, "a placeholder has up to 150 characters")
+            continue
         require(button["type"] == BUTTON and button["style"] in (1, 2, 3, 4), "bad button")
         require(1 <= len(button["label"]) <= 80, "a label has 1 to 80 characters")
-        require(1 <= len(button["custom_id"]) <= 100, "a custom id has 1 to 100 characters")
 
 
 def check_not_empty(body, files):

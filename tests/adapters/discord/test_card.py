@@ -7,12 +7,16 @@ from tests.scripted import jpeg, until
 
 async def test_the_card_takes_the_copys_place_and_another_draws_it_again(discord, ask, press, ann, bob, photo):
     reply = await ask(ann, "poem", picture=photo)
-    assert list(reply.buttons) == ["Another", "Card"]
+    assert list(reply.buttons) == ["Another", "Card", "Remove", "Report"]
     for label, poem in (("Card", "poem 1"), ("Another", "poem 2")):
         await press(bob, reply, label)
         [card] = reply.files
         assert (card.data, card.alt_text) == (draw_card(photo.data, poem), f"A photo with this poem:\n{poem}")
-        assert (reply.text, list(reply.buttons), discord.said_by_bot()) == (poem, ["Another"], [reply])
+        assert (reply.text, list(reply.buttons), discord.said_by_bot()) == (
+            poem,
+            ["Another", "Remove", "Report"],
+            [reply],
+        )
 
 
 async def test_the_upload_stays_the_latest_picture_behind_its_card(discord, ask, press, ann, bob, photo, inference):
@@ -67,4 +71,4 @@ async def test_a_card_that_cannot_be_shown_leaves_the_poem_working(discord, ask,
     [reason] = await until(lambda: pressed.followups)
     assert reason.is_private and cause in reason.text
     await press(ann, reply, "Another")
-    assert (reply.text, reply.files, list(reply.buttons)) == ("poem 2", [], ["Another", "Card"])
+    assert (reply.text, reply.files, list(reply.buttons)) == ("poem 2", [], ["Another", "Card", "Remove", "Report"])

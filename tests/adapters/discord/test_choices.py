@@ -24,10 +24,11 @@ async def test_settings_need_manage_server_or_a_dm(discord, ask, press, ann, adm
     assert "Only an admin" in (await ask(ann, "settings")).text
     assert (await ask(ann, "settings", discord.dm())).buttons
     panel = await ask(admin, "settings")
-    assert await press(admin, panel, "Make roasts gentle") is panel
-    assert panel.is_private and "heat: gentle" in panel.text
+    assert await press(admin, panel, "Style") is panel
+    await press(admin, panel, "Usual heat: dry")
+    assert panel.is_private and "Usual heat: spicy" in panel.buttons
     await ask(ann, "roast", picture=photo)
-    assert inference.requests[0].heat == "gentle"
+    assert inference.requests[0].heat == "spicy"
 
 
 async def test_removal_deletes_the_settings_and_an_outage_does_not(discord, turn_on, ask, admin):

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from deadpan.adapters import answering
 from deadpan.adapters.discord.client import connect
 from deadpan.inference.types import Refusal, SetupError
 from tests.adapters.discord import model
@@ -40,15 +41,16 @@ async def test_answers_outlive_their_tokens(discord, ann, photo, inference):
     await expire(await discord.press(ann, reply, "Another"))
     await until(lambda: reply.text == "second")
     await expire(await discord.press(ann, reply, "Another"))
-    await until(lambda: list(reply.buttons) == ["Another"])
+    await until(lambda: list(reply.buttons) == ["Another", "Remove", "Report"])
 
 
-async def test_a_private_answer_is_dropped_once_its_token_expires(discord, ann, photo, inference, caplog):
+async def test_a_private_answer_is_dropped_once_its_token_expires(discord, ask, ann, admin, photo, inference, caplog):
     inference.delay, inference.error = 0.3, Refusal("Not that one.")
     await expire(await discord.slash(ann, discord.general, "roast", picture=photo))
     await until(lambda: "expired" in caplog.text)
     await asyncio.sleep(0.1)
     assert not discord.said_by_bot()
+    assert "undelivered 1" in (await ask(admin, "settings")).text
 
 
 async def test_a_missed_acknowledgement_still_ends_in_an_answer(discord, ann, photo):
@@ -78,15 +80,17 @@ async def test_it_waits_out_rate_limits_and_outages(discord, turn_on, ask, ann, 
     ]
 
 
-async def test_a_missing_permission_is_reported_once(discord, turn_on, ann, photo, caplog):
+async def test_a_missing_permission_is_told_to_the_admins_once(discord, turn_on, ann, photo, caplog):
     await turn_on("automatic hashtags")
     channel = await discord.add_channel(bot_permissions=model.VIEW_CHANNEL)
     for _ in range(2):
         await discord.post(ann, channel, files=[photo])
     await until(lambda: discord.requests.count(("POST", f"/api/channels/{channel.id}/messages")) == 2)
-    await until(lambda: "needs Send Messages" in caplog.text)
+    await until(discord.said_by_bot)
     await asyncio.sleep(0.1)
-    assert caplog.text.count("needs Send Messages") == 1
+    [notice] = discord.said_by_bot()
+    assert notice.channel is discord.owners_dm and f"<#{channel.id}>" in notice.content
+    assert "I need the Send Messages" in notice.text and caplog.text.count("needs the Send Messages") == 1
 
 
 async def test_a_dropped_gateway_resumes_and_misses_nothing(discord, ask, ann, photo):
@@ -96,13 +100,14 @@ async def test_a_dropped_gateway_resumes_and_misses_nothing(discord, ask, ann, p
     assert (await ask(ann, "roast")).text == "roast 1"
 
 
-async def test_stopping_declines_what_is_in_hand(server, bot, ann, photo, inference):
+async def test_stopping_declines_what_is_in_hand(server, bot, ann, photo, inference, monkeypatch):
+    monkeypatch.setattr(answering, "FINISH_SECONDS", 0.05)
     inference.delay = 60
     async with connect(bot, server.settings, server.token) as connection:
         asked = await server.slash(ann, server.general, "roast", picture=photo)
         await until(lambda: inference.requests)
         assert not connection.done()
-    assert "switched off" in (await asked.answer()).text
+    assert "shutting down" in (await asked.answer()).text
     await until(lambda: not server.gateway.is_connected)
 
 

@@ -11,7 +11,7 @@ from tests.scripted import jpeg, until
 
 async def test_roast_shows_the_attached_picture(discord, ask, ann, photo, inference):
     reply = await ask(ann, "roast", picture=photo, heat="spicy", target="the sofa")
-    assert (reply.content, reply.is_private, list(reply.buttons)) == ("roast 1", False, ["Another"])
+    assert (reply.content, reply.is_private, list(reply.buttons)) == ("roast 1", False, ["Another", "Remove", "Report"])
     assert [file.data for file in reply.files] == [photo.data]
     [request] = inference.requests
     assert (request.picture, request.heat, request.target) == (photo.data, "spicy", "the sofa")
@@ -132,7 +132,7 @@ async def test_another_edits_in_place_and_shows_that_it_is_thinking(discord, ask
     pressed = await discord.press(bob, reply, "Another")
     await until(lambda: list(reply.buttons) == ["Thinking…"])
     assert await pressed.answer() is reply
-    assert (reply.text, list(reply.buttons), len(reply.files)) == ("roast 3", ["Another"], 1)
+    assert (reply.text, list(reply.buttons), len(reply.files)) == ("roast 3", ["Another", "Remove", "Report"], 1)
     assert discord.said_by_bot() == [reply]
 
 
@@ -142,7 +142,7 @@ async def test_a_refused_press_leaves_the_reply_as_it_was(discord, ask, ann, pho
     pressed = await discord.press(ann, reply, "Another")
     [reason] = await until(lambda: pressed.followups)
     assert reason.is_private and "run out" in reason.text
-    assert (reply.text, list(reply.buttons)) == ("the only joke", ["Another"])
+    assert (reply.text, list(reply.buttons)) == ("the only joke", ["Another", "Remove", "Report"])
 
 
 async def test_a_refusal_after_thinking_is_private_and_shows_no_picture(discord, ask, ann, bob, photo, inference):

@@ -5,7 +5,7 @@ import pytest
 from discord.ext import commands
 
 from deadpan.adapters.discord.cog import DeadpanCog
-from deadpan.inference.types import Refusal
+from deadpan.inference.types import Refusal, SetupError
 from tests.scripted import jpeg, until
 
 
@@ -24,14 +24,15 @@ class Host(commands.Bot):
             await interaction.response.send_message("the host's help", view=view.add_item(button))
 
     async def setup_hook(self):
-        await self.add_cog(DeadpanCog(self, self.deadpan, names={"help": "deadpan"}))
+        await self.add_cog(DeadpanCog(self, self.deadpan))
         await self.tree.sync()
 
 
 @pytest.fixture
 def bot_settings(bot_settings):
     """simcord dates its messages from the start of 2026, so by the real clock they are long forgotten."""
-    return bot_settings.model_copy(update={"memory_hours": 1e6, "picture_minutes": 1e8})
+    changes = {"memory_hours": 1e6, "picture_minutes": 1e8, "renamed": {"help": "deadpan"}, "introduce": False}
+    return bot_settings.model_copy(update=changes)
 
 
 @pytest.fixture
@@ -78,11 +79,27 @@ async def test_a_refusal_is_seen_only_by_the_asker(env, channel, member, inferen
 async def test_automatic_tags_and_funniest(env, channel, member):
     role = env.guild.create_role("admins", permissions=discord.Permissions(manage_guild=True))
     admin = env.guild.add_member(env.create_user("ada"), roles=[role])
-    await admin.click((await admin.slash(channel, "settings")).response, label="Turn automatic hashtags on")
+    panel = (await admin.slash(channel, "settings")).response
+    for label in ("Features", "Automatic hashtags: off"):
+        await admin.click(panel, label=label)
     post = await member.send(channel, "my cat", attachments=[("cat.jpg", jpeg())])
     await until(lambda: channel.last_message.content == "#Cat #GoldenHour")
     await admin.react(post, "😂")
     assert f"/{post.id}>" in (await admin.slash(channel, "funniest")).response.content
+
+
+async def test_picked_roles_limit_who_may_ask_and_the_poster_removes_a_reply(env, channel, member):
+    role = env.guild.create_role("admins", permissions=discord.Permissions(manage_guild=True))
+    regulars = env.guild.create_role("regulars")
+    admin, regular = (env.guild.add_member(env.create_user(each.name), roles=[each]) for each in (role, regulars))
+    panel = (await admin.slash(channel, "settings")).response
+    await admin.click(panel, label="Access")
+    await admin.select(panel, [regulars])
+    assert "certain roles" in (await member.slash(channel, "roast", picture=("cat.jpg", jpeg()))).response.content
+    reply = (await regular.slash(channel, "roast", picture=("cat.jpg", jpeg()))).response
+    assert reply.content == "roast 1"
+    await regular.click(reply, label="Remove")
+    assert channel.history(viewer=regular) == []
 
 
 async def test_the_host_keeps_its_commands_and_buttons(channel, member):
@@ -95,7 +112,8 @@ async def test_the_host_keeps_its_commands_and_buttons(channel, member):
 async def test_unloading_or_a_clash_leaves_only_what_the_host_had(env, bot):
     host = env.bot
     await host.remove_cog("Deadpan")
-    with pytest.raises(discord.app_commands.CommandAlreadyRegistered):
+    bot.renamed = {}
+    with pytest.raises(SetupError, match='already has "help"'):
         await host.add_cog(DeadpanCog(host, bot))
     assert [command.name for command in host.tree.get_commands()] == ["help"]
     assert not host.extra_events["on_message"]

@@ -92,8 +92,9 @@ class Tab:
 
     async def turn_on(self, feature):
         panel = await self.ask("/settings")
-        await self.press(panel, f"Turn {feature} on")
-        await expect(panel).to_contain_text(f"Turn {feature} off")
+        await self.press(panel, "Features")
+        await self.press(panel, f"{feature.capitalize()}: off")
+        await expect(panel).to_contain_text(f"{feature.capitalize()}: on")
         await self.press(panel, "Dismiss")
         await panel.wait_for(state="detached")
 

@@ -238,3 +238,13 @@ async def test_a_poem_becomes_a_card_that_can_be_saved(open_tab, url):
     async with tab.page.expect_download() as saving:
         await reply.get_by_role("link").click()
     assert (await (await saving.value).path()).read_bytes().startswith(b"\xff\xd8")
+
+
+async def test_a_report_reaches_the_admin_who_removes_the_reply(tab):
+    await tab.become("Friend")
+    reply = await tab.ask("/roast", jpeg())
+    await expect(await tab.reply_to(tab.press(reply, "Report"))).to_contain_text("passing that on")
+    await tab.become("You")
+    await expect(tab.replies.last).to_contain_text("Friend reported a reply")
+    await tab.press(reply, "Remove")
+    await expect(reply).to_have_count(0)

@@ -206,7 +206,7 @@ async def test_people_cannot_act_for_each_other(client):
     assert await client.act("edit", post, "you", text="yours") == 400
     assert await client.act("delete", post, "neighbour") == 400
     assert await client.act("react", post, emoji="🏆", added=True) == 400
-    assert await client.act("press", panel, "friend", action="set:auto_tags:on") == 400
+    assert await client.act("press", panel, "friend", action="set:features:auto_tags:True") == 400
     assert await client.act("delete", post, "you") == 204
 
 

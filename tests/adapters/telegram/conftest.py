@@ -51,11 +51,19 @@ async def friends(group, ada, ben):
 
 
 @pytest.fixture
-def turn_on(ada):
-    async def turn_on(chat, feature):
-        panel = await chat.ask(ada, "/settings")
-        chat.press(ada, panel, f"Turn {feature} on")
-        await until(lambda: f"Turn {feature} off" in panel.buttons)
+def change(ada):
+    async def change(chat, *labels, **fields):
+        """Send /settings, and press these buttons in turn."""
+        panel = await chat.ask(ada, "/settings", **fields)
+        for label in labels:
+            chat.press(ada, panel, label)
+            await until(lambda label=label: label not in panel.buttons)
         chat.forget_replies()
+        return panel
 
-    return turn_on
+    return change
+
+
+@pytest.fixture
+def turn_on(change):
+    return lambda chat, feature: change(chat, "Features", f"{feature.capitalize()}: off")

@@ -162,11 +162,18 @@ class FakeChat:
         if self.bot_is_admin:
             self.server.push("message_reaction", change)
 
-    def press(self, user, post, label):
+    def press(self, user, post, label, *, button_of=None):
+        """With `button_of`, the client sends the data of another message's button, which Telegram allows."""
         query = self.server.new_query()
         inaccessible = {"chat": self.description, "message_id": post.id, "date": 0}
         message = post.payload if post.id in self.posts else inaccessible
-        press = {"id": query.id, "from": user, "chat_instance": "1", "message": message, "data": post.buttons[label]}
+        press = {
+            "id": query.id,
+            "from": user,
+            "chat_instance": "1",
+            "message": message,
+            "data": (button_of or post).buttons[label],
+        }
         self.server.push("callback_query", press)
         return query
 

@@ -23,6 +23,12 @@ from tests.adapters.telegram.fake_chat import FakeChat, utf16_length
 MAX_DOWNLOAD = 20 * 1024 * 1024
 MAX_UPLOAD = 10 * 1024 * 1024
 QUERY_SECONDS = 15
+DELETE_SECONDS = 48 * 3600
+ADMIN_RIGHTS = (
+    *("can_be_edited", "is_anonymous", "can_manage_chat", "can_delete_messages", "can_manage_video_chats"),
+    *("can_restrict_members", "can_promote_members", "can_change_info", "can_invite_users"),
+    *("can_post_stories", "can_edit_stories", "can_delete_stories"),
+)
 DEFAULT_UPDATES = ("message", "edited_message", "callback_query", "my_chat_member")
 
 
@@ -265,10 +271,14 @@ class FakeTelegram:
         require(post.payload["from"] == self.me, "message can't be edited")
         return post
 
-    def _api_edit_message_reply_markup(self, parameters):
-        post = self._editable(parameters)
-        post.payload["reply_markup"] = json.loads(parameters.get("reply_markup", '{"inline_keyboard": []}'))
-        return post.payload
+    def _api_delete_message(self, parameters):
+        chat = self._chat(parameters)
+        post = chat.posts.get(int(parameters["message_id"]))
+        require(post, "message to delete not found")
+        require(post.payload["from"] == self.me, "message can't be deleted")
+        require(time.time() - post.payload["date"] < DELETE_SECONDS, "message can't be deleted for everyone")
+        chat.delete(post)
+        return True
 
     def _api_edit_message_media(self, parameters):
         post, media = self._editable(parameters), json.loads(parameters["media"])
@@ -323,15 +333,23 @@ class FakeTelegram:
         chat = self._chat(parameters)
         gifts = ("unlimited_gifts", "limited_gifts", "unique_gifts", "premium_subscription", "gifts_from_channels")
         details = {"accent_color_id": 0, "max_reaction_count": 11, "accepted_gift_types": dict.fromkeys(gifts, False)}
+        details["permissions"] = dict.fromkeys(("can_send_messages", "can_send_photos"), chat.bot_may_send)
         if chat.available_reactions is not None:
             details["available_reactions"] = [{"type": "emoji", "emoji": emoji} for emoji in chat.available_reactions]
         return {**chat.description, **details}
 
     def _api_get_chat_member(self, parameters):
-        user = {"id": int(parameters["user_id"]), "is_bot": False, "first_name": "Member"}
-        if any(admin["id"] == user["id"] for admin in self._chat(parameters).admins):
+        chat, user = self._chat(parameters), {"id": int(parameters["user_id"]), "is_bot": False, "first_name": "Member"}
+        if user["id"] == self.me["id"] and chat.bot_is_admin:
+            return {"status": "administrator", "user": self.me, **dict.fromkeys(ADMIN_RIGHTS, False)}
+        if any(admin["id"] == user["id"] for admin in chat.admins):
             return {"status": "creator", "user": user, "is_anonymous": False}
         return {"status": "member", "user": user}
+
+    def _api_get_chat_administrators(self, parameters):
+        users = [*self._chat(parameters).admins, self.me]
+        members = [self._api_get_chat_member({**parameters, "user_id": user["id"]}) for user in users]
+        return [member for member in members if member["status"] != "member"]
 
     def _api_get_file(self, parameters):
         file_id = parameters["file_id"]

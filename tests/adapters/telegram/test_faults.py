@@ -44,14 +44,19 @@ async def test_outages_and_odd_updates_are_outlasted(server, group, connection, 
     assert (len(group.replies), connection.done()) == (2, False)
 
 
-async def test_missing_permissions_are_reported_once(server, group, ada, caplog):
+async def test_missing_permissions_are_told_to_the_admins_once(server, group, ada, caplog):
+    private = server.private_chat(ada)
     group.bot_may_send = False
     for _ in range(2):
         group.photo(ada, RED, "/roast")
     await until(lambda: [method for method, _ in server.rejections].count("sendMessage") == 2)
     group.bot_may_send = True
     await group.ask(ada, "/help")
-    assert ["permissions" in record.message for record in caplog.records if record.levelno >= logging.WARNING] == [True]
+    await private.next_reply()
+    assert [notice.text for notice in private.replies] == [
+        "In Friends: I couldn't do my job, because I need the right to send messages."
+    ]
+    assert ["needs" in record.message for record in caplog.records if record.levelno >= logging.WARNING] == [True]
 
 
 async def test_output_stays_plain_and_within_limits(server, group, ada, inference):

@@ -17,7 +17,7 @@ async def test_a_friends_photo_waits_for_their_tap(server, group, ada, ben):
 
     group.press(ben, question, "Go ahead")
     await until(lambda: question.text == "roast 1")
-    assert (list(question.buttons), group.replies) == (["Another"], [question])
+    assert (list(question.buttons), group.replies) == (["Another", "Remove", "Report"], [question])
     assert (await group.ask(ada, "/poem")).text == "poem 3"
 
     assert "You're out" in (await group.ask(ben, "/optout")).text
@@ -81,10 +81,12 @@ async def test_a_clear_winner_gets_a_reaction_that_the_chat_allows(server, frien
 async def test_only_admins_change_settings_and_a_double_tap_is_harmless(group, ada, ben):
     assert "Only an admin" in (await group.ask(ben, "/settings")).text
     panel = await group.ask(ada, "/settings")
-    assert "Only an admin" in (await group.press(ben, panel, "Make roasts spicy").answered()).pop_up
-    for query in [group.press(ada, panel, "Make roasts spicy") for _ in range(2)]:
+    group.press(ada, panel, "Style")
+    await until(lambda: "Back" in panel.buttons)
+    assert "Only an admin" in (await group.press(ben, panel, "Usual heat: dry").answered()).pop_up
+    for query in [group.press(ada, panel, "Usual heat: dry") for _ in range(2)]:
         assert (await query.answered()).pop_up is None
-    await until(lambda: "heat: spicy" in panel.text and group.server.rejections)
+    await until(lambda: "Usual heat: spicy" in panel.buttons and group.server.rejections)
     await group.ask(ada, "/help")
     assert len(group.replies) == 3
 
@@ -158,6 +160,7 @@ async def test_removing_the_bot_deletes_the_chats_data(friends, ada, ben, turn_o
     await turn_on(friends, "laugh flags")
     friends.set_bot_membership(ada, False)
     friends.set_bot_membership(ada, True)
+    assert "Hello" in (await friends.next_reply()).text
     assert "Laugh flags: off" in (await friends.ask(ada, "/settings")).text
     friends.photo(ben, RED)
     assert "Go ahead" in (await friends.ask(ada, "/roast")).buttons

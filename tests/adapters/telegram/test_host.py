@@ -4,6 +4,7 @@ import pytest
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions
 from telegram.ext import ApplicationBuilder, CallbackQueryHandler, Defaults, MessageHandler, filters
 
+from deadpan.adapters import answering
 from deadpan.adapters.telegram.handlers import ALLOWED_UPDATES, Handlers
 from tests.scripted import jpeg, until
 
@@ -29,9 +30,10 @@ async def host(server):
         await host.stop()
 
 
+@pytest.mark.bot_settings(renamed={"start": "", "help": "deadpan_help"})
 async def test_handlers_join_and_leave_a_host_without_disturbing_it(bot, server, host, ada, inference):
     group, inference.texts = server.group(), ["a_b *c <3"]
-    handlers = Handlers(bot, host, renamed={"start": None, "help": "deadpan_help"})
+    handlers = Handlers(bot, host)
     handlers.add()
 
     server.fail("sendMessage", 429, retry_after=1)
@@ -49,11 +51,12 @@ async def test_handlers_join_and_leave_a_host_without_disturbing_it(bot, server,
     assert (list(host.handlers), len(group.replies), server.commands, server.rejections) == ([0], 5, [], [])
 
 
-async def test_work_that_cannot_finish_is_declined(bot, server, host, ada, inference):
+async def test_work_that_cannot_finish_is_declined(bot, server, host, ada, inference, monkeypatch):
+    monkeypatch.setattr(answering, "FINISH_SECONDS", 0.05)
     group, inference.delay = server.group(), 60
     handlers = Handlers(bot, host)
     handlers.add()
     group.photo(ada, jpeg(), "/roast")
     await until(lambda: inference.requests)
-    await handlers.remove(finish_seconds=0.05)
+    await handlers.remove()
     assert ["shutting down" in reply.text for reply in group.replies] == [True]

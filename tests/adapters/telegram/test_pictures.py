@@ -17,7 +17,12 @@ async def test_a_captioned_photo_is_roasted_and_another_edits_in_place(server, g
 
     query = await group.press(ada, reply, "Another").answered()
     await until(lambda: reply.text == "roast 2")
-    assert (query.pop_up, list(reply.buttons), group.replies, server.rejections) == (None, ["Another"], [reply], [])
+    assert (query.pop_up, list(reply.buttons), group.replies, server.rejections) == (
+        None,
+        ["Another", "Remove", "Report"],
+        [reply],
+        [],
+    )
 
 
 async def test_commands_find_a_replied_to_forwarded_or_recent_photo(server, friends, ada, ben, inference):
@@ -31,6 +36,12 @@ async def test_commands_find_a_replied_to_forwarded_or_recent_photo(server, frie
     tags = await friends.ask(ada, "/tags")
     assert (tags.text, tags.reply_to, inference.requests[-1].pictures) == ("#Cat #GoldenHour", forwarded, [BLUE])
     assert (len(friends.replies), server.rejections) == (3, [])
+
+
+async def test_a_basic_group_that_omits_the_replied_to_photo_gets_a_hint(server, connection, ada):
+    group = server.group(basic=True)
+    group.add(ada, photo=[{**server.upload(RED), "width": 800, "height": 600}])
+    assert "Send one together with /roast" in (await group.ask(ada, "/roast@deadpan_bot")).text
 
 
 async def test_the_smallest_sufficient_size_is_downloaded(server, group, ada):

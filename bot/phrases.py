@@ -1,0 +1,5 @@
+"""Wording that several replies share."""
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
