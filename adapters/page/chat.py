@@ -36,7 +36,7 @@ class GroupChat:
         message = None
         # As with Discord's slash commands, a bare command shows only as the heading of its answer.
         if files or not parsed:
-            entry = Entry(post.person, post.text, {new_id(): data for data in files}, post.reply_to)
+            entry = Entry(post.person, post.text, {new_id(): data for data in files}, reply_to=post.reply_to)
             self.transcript.add(entry)
             message = to_message(self.transcript, entry)
             self._bot.on_message(message, self._outbox, is_command=parsed is not None)
