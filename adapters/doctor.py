@@ -18,7 +18,7 @@ from deadpan.inference.types import SetupError
 async def _check_storage(config: Config) -> AsyncIterator[Finding]:
     database, key_file = locate_files(config.bot)
     if database.exists():
-        with closing(Store.open(config.bot)):
+        with closing(Store.open(config.bot, as_copy=True)):
             yield Finding("ok", "Database", f"{database} opens with the key {key_file}.")
     for path, setting in ((database, "bot.database"), (key_file, "bot.key_file")):
         folder = next(folder for folder in path.absolute().parents if folder.exists())

@@ -3,7 +3,7 @@
 python -m benchmarks.soak [--events N] [--chats N]
 
 The platforms are the tests' fakes and the models are scripted. It fails unless every request is answered or refused
-exactly once, and memory stays flat once the bot's bounded caches have filled.
+exactly once, and memory levels off as the bot's bounded caches fill.
 """
 
 import argparse

@@ -6,7 +6,7 @@ import math
 import sqlite3
 import time
 from collections.abc import Collection
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Any, Self
 
 from sqlite_utils import Database
@@ -38,14 +38,18 @@ class Store:
         db.execute("insert or ignore into key_check values (?)", [expected])
 
     @classmethod
-    def open(cls, settings: BotSettings) -> Self:
+    def open(cls, settings: BotSettings, *, as_copy: bool = False) -> Self:
+        """A copy is in memory, so that its migrations cannot upset an older version that is running."""
         database, key_file = locate_files(settings)
         try:
             key = read_key(key_file, database)
             database.parent.mkdir(parents=True, exist_ok=True)
             with ExitStack() as on_failure:
-                db = Database(database)
+                db = Database(memory=True) if as_copy else Database(database)
                 on_failure.callback(db.close)
+                if as_copy:
+                    with closing(sqlite3.connect(database)) as original:
+                        original.backup(db.conn)
                 store = cls(db, key)
                 on_failure.pop_all()
                 return store

@@ -49,7 +49,7 @@ def files():
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 async def test_each_gets_the_same_answer_or_a_reason(bot, discord, telegram, inference, monkeypatch):
     async def look(request):
-        picture = decode_picture(request.picture, 32, keep_shape=False).convert("L")
+        picture = decode_picture(request.picture, 32, keep_shape=False).convert("L").resize((32, 32))
         return [SEEN if picture.getpixel((16, 4)) < 60 and picture.getpixel((16, 28)) > 180 else "something else"]
 
     monkeypatch.setattr(inference, "write", look)

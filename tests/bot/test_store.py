@@ -63,6 +63,9 @@ def test_a_database_of_the_first_schema_keeps_everything_but_its_plain_ids(bot_s
         Store.open(bot_settings)
 
     Path(bot_settings.key_file).write_text("0123456789abcdef" * 4)
+    before = Path(bot_settings.database).read_bytes()
+    with closing(Store.open(bot_settings, as_copy=True)) as copy:
+        assert copy.consent(GROUP, ANN) and Path(bot_settings.database).read_bytes() == before
     member = Person("31415926535", "Pi")
     private = Chat("telegram", member.id, is_private=True)
     for _ in range(2):
@@ -107,5 +110,4 @@ def test_one_accounts_roster_never_deletes_anothers_chats(store):
 def test_killed_mid_write_100_times_it_opens_whole(tmp_path):
     command = [sys.executable, Path(__file__).with_name("kills.py"), tmp_path, "100"]
     outcome = json.loads(subprocess.check_output(command))
-    print(outcome)
     assert outcome["mid_write"] == 100 and outcome["during_set_up"] > 0
