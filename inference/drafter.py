@@ -17,8 +17,8 @@ from deadpan.inference.types import Form, Heat
 from deadpan.inference.writer import Drafts, Writer, merging
 
 SAMPLING = {
-    "roast": Sampling(count=1, max_tokens=40, temperature=0.75, min_p=0.1, stragglers=0.15),
-    "poem": Sampling(count=1, max_tokens=60, temperature=0.7, min_p=0.1, stragglers=0.15),
+    "roast": Sampling(count=1, max_tokens=40, temperature=0.75, min_p=0.1, cooling=0.55, stragglers=0.15),
+    "poem": Sampling(count=1, max_tokens=60, temperature=0.75, min_p=0.1, cooling=0.65, stragglers=0.15),
 }
 ECHO_LENGTH = 5
 

@@ -12,7 +12,7 @@ FLUENCY_FEATURES = 4
 
 
 def features(drafts: Drafts) -> Tensor:
-    """The reply's mean and last states, the lead's last state, and how surprising the writer found both."""
+    """The reply's mean and last states, and how surprising the writer found the reply and its lead."""
     states, (starts, ends) = F.normalize(drafts.states.float(), dim=2), drafts.spans.T
     rows, places = (torch.arange(size, device=states.device) for size in states.shape[:2])
     in_lead = places < starts[:, None]
@@ -20,7 +20,7 @@ def features(drafts: Drafts) -> Tensor:
     surprisals, lead = drafts.surprisals * in_reply, (drafts.surprisals * in_lead).sum(1)
     fluency = torch.stack([surprisals.sum(1) / length, surprisals.amax(1), surprisals.sum(1), lead], 1)
     mean = (states * in_reply[..., None]).sum(1) / length[:, None]
-    return torch.cat([mean, states[rows, ends - 1], states[rows, starts - 1], fluency], 1)
+    return torch.cat([mean, states[rows, ends - 1], fluency], 1)
 
 
 class Judge:

@@ -1,6 +1,6 @@
 """Draws several continuations of each prompt, from one prefill."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -31,6 +31,8 @@ class Sampling:
     max_tokens: int
     temperature: float = 0.0
     min_p: float = 0.0
+    cooling: float = 1.0
+    """Multiplies the temperature once a sample's lead has ended: plans should vary, and their wording be sure."""
     stragglers: float = 0.0
     """The share of samples not worth waiting for: a step costs nearly as much for the last few as for all."""
 
@@ -47,18 +49,20 @@ class Samples:
     """How unexpected the decoder found each token, before any steering."""
 
 
-def choose_tokens(logits: Tensor, sampling: Sampling, luck: Tensor) -> Tensor:
+def choose_tokens(logits: Tensor, sampling: Sampling, luck: Tensor, warmth: Tensor) -> Tensor:
     if sampling.temperature == 0:
         return logits.argmax(-1)
     best, tokens = logits.topk(min(SHORTLIST, logits.shape[-1]))
-    odds = ((best - best[:, :1]).float() / sampling.temperature).exp()
+    odds = ((best - best[:, :1]).float() / warmth[:, None]).exp()
     totals = (odds * (odds >= sampling.min_p)).cumsum(1)
     return tokens.gather(1, torch.searchsorted(totals, luck[:, None] * totals[:, -1:]))[:, 0]
 
 
 class Sampler:
-    def __init__(self, decoder: Decoder, end: int) -> None:
+    def __init__(self, decoder: Decoder, end: int, lead_ends: Collection[int] = ()) -> None:
         self.decoder, self.end = decoder, end
+        self._ends_lead = decoder.embeddings.new_zeros(len(decoder.embeddings), dtype=torch.bool)
+        self._ends_lead[list(lead_ends)] = True
         self.steps = GraphSteps(decoder) if decoder.runtime.device.type == "cuda" else PlainSteps(decoder)
 
     @torch.inference_mode()
@@ -77,15 +81,17 @@ class Sampler:
         logits, tokens = logits[rows // count], torch.full_like(luck, self.end, dtype=torch.long)
         states = prompts[0].embedded.new_zeros(*luck.shape, self.decoder.config.hidden_size)
         surprisals, finished = torch.zeros_like(luck), torch.zeros_like(rows, dtype=torch.bool)
+        warmth = luck.new_full([len(luck)], sampling.temperature)
         for step in range(limit):
             log_odds = logits.log_softmax(1, dtype=torch.float32)
             if any(prompt.steer for prompt in prompts):
                 for row, so_far, row_logits in zip(rows.tolist(), tokens[rows, :step].tolist(), logits, strict=True):
                     if steer := prompts[row // count].steer:
                         steer(so_far, row_logits)
-            tokens[rows, step] = chosen = choose_tokens(logits, sampling, luck[rows, step])
+            tokens[rows, step] = chosen = choose_tokens(logits, sampling, luck[rows, step], warmth[rows])
             surprisals[rows, step] = -log_odds.gather(1, chosen[:, None])[:, 0]
             finished[rows] = closes_at[rows // count, chosen] <= step
+            warmth.masked_fill_(self._ends_lead[tokens[:, step]], sampling.temperature * sampling.cooling)
             going = ~finished.view(-1, count)
             rows = (going & (going.sum(1, keepdim=True) > sampling.stragglers * count)).flatten().nonzero()[:, 0]
             if not len(rows) or step + 1 == limit:

@@ -49,10 +49,10 @@ class Writer:
         self.decoder = Decoder(config, Checkpoint(backbone), runtime, linear=linear)
         self.start: int = config.bos_token_id
         self.end: int = config.eos_token_id
-        self.sampler = Sampler(self.decoder, self.end)
         self.tokenizer = load_tokenizer(backbone)
         self.tokenizer.encode_special_tokens = True  # A control token typed by a member stays text.
         self._lead_ends = {token for piece, token in self.tokenizer.get_vocab().items() if LEAD_END in piece}
+        self.sampler = Sampler(self.decoder, self.end, self._lead_ends)
 
     def encode(self, text: str) -> list[int]:
         tokens: list[int] = self.tokenizer.encode(text, add_special_tokens=False).ids

@@ -16,7 +16,7 @@ from deadpan.training.graded import MEETS_RUBRIC, STAGES, Row, read_graded
 from deadpan.training.recipe import Run
 
 FOLDS = 5
-PENALTY = 20000
+PENALTY = 10000
 FLUENCY_EMPHASIS = 12
 
 

@@ -79,7 +79,7 @@ def test_a_seed_repeats_and_early_finishers_disturb_nobody(writer):
 
 def test_tokens_are_drawn_as_often_as_their_odds_say():
     logits, luck = torch.tensor([0.6, 0.01, 0.3, 0.09]).log().expand(990, -1), torch.arange(0.5, 990) / 990
-    chosen = choose_tokens(logits, Sampling(1, 1, temperature=1, min_p=0.1), luck)
+    chosen = choose_tokens(logits, Sampling(1, 1, temperature=1, min_p=0.1), luck, torch.ones(990))
     assert chosen.bincount().tolist() == [600, 0, 300, 90]
 
 
