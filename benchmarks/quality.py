@@ -109,15 +109,19 @@ def draw_line_up(paths: list[Path], out: Path) -> None:
 def write_sheets(arguments: argparse.Namespace) -> None:
     replies = numbered(arguments.split)
     photos = list(dict.fromkeys(row["photo"] for row in replies.values()))
-    entries: dict[str, Row] = {photo: {"photo": str((arguments.data / photo).resolve())} for photo in photos}
     arguments.out.mkdir(parents=True, exist_ok=True)
+    entries: dict[str, Row] = {}
+    for number, photo in enumerate(photos):
+        copy = arguments.out.resolve() / f"photo-{number}.png"
+        Image.open(arguments.data / photo).convert("RGB").save(copy, compress_level=1)
+        entries[photo] = {"photo": str(copy)}
     line_ups = []
     for key, row in sorted(replies.items()):
         shown = {"asked": row["asked"], "reply": row["text"]} if "asked" in row else row["text"]
         entries[row["photo"]].setdefault(row["job"], {})[key] = shown
         if (row["job"], row["system"], arguments.split) == ("poem", "deadpan", "test"):
-            draw_line_up([arguments.data / photo for photo in line_up(row, photos)], arguments.out / f"{key}.jpg")
-            line_ups.append({"key": key, "poem": row["text"], "photos": str(arguments.out.resolve() / f"{key}.jpg")})
+            draw_line_up([arguments.data / photo for photo in line_up(row, photos)], arguments.out / f"{key}.png")
+            line_ups.append({"key": key, "poem": row["text"], "photos": str(arguments.out.resolve() / f"{key}.png")})
     for name, rows in {"sheet": list(entries.values()), "line-ups": line_ups}.items():
         for start in range(0, len(rows), SHEET_SIZE):
             save(arguments.out / f"{name}-{start // SHEET_SIZE}.jsonl", rows[start : start + SHEET_SIZE])

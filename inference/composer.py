@@ -23,8 +23,8 @@ NOTHING_FIT = "Nothing I came up with was fit to send. Ask me again."
 
 class Composer:
     def __init__(self, settings: ModelSettings, runtime: Runtime) -> None:
-        judges, _ = weightfile.load(settings.weights_file("judges"), settings.writer)
-        self._judges = {kind: Judge(judges, kind, runtime.device) for kind in SAMPLING}
+        judges, notes = weightfile.load(settings.weights_file("judges"), settings.writer)
+        self._judges = {kind: Judge(judges, notes, kind, runtime.device) for kind in SAMPLING}
         self._count = settings.candidates
         self.drafter = Drafter(settings.writer, settings.weights_file("writer"), runtime)
         self.gate = TextGate(settings.toxicity, runtime)

@@ -1,11 +1,14 @@
 """Scores drafts from the states that the writer computed anyway, so ranking costs almost nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from deadpan.inference.drafter import reply_in
+from deadpan.inference.originality import words_of
 from deadpan.inference.writer import Drafts
 
 FLUENCY_FEATURES = 4
@@ -23,10 +26,18 @@ def features(drafts: Drafts) -> Tensor:
     return torch.cat([mean, states[rows, ends - 1], fluency], 1)
 
 
+def wear(drafts: Sequence[str], tolls: Mapping[str, float]) -> Tensor:
+    """A pet word can pass the rubric each time, and still wear thin in a chat."""
+    return torch.tensor([sum(tolls.get(word, 0.0) for word in set(words_of(reply_in(draft)))) for draft in drafts])
+
+
 class Judge:
-    def __init__(self, tensors: Mapping[str, Tensor], kind: str, device: torch.device) -> None:
+    def __init__(
+        self, tensors: Mapping[str, Tensor], notes: Mapping[str, Any], kind: str, device: torch.device
+    ) -> None:
         self._weight, self._bias = (tensors[f"{kind}.{part}"].to(device) for part in ("weight", "bias"))
+        self._tolls = notes["tolls"][kind]
 
     def score(self, drafts: Drafts) -> Tensor:
-        """The grade that each is expected to get, from 0 to 3."""
-        return features(drafts) @ self._weight + self._bias
+        """The grade that each is expected to get, from 0 to 3, less the tolls on its pet words."""
+        return (features(drafts) @ self._weight + self._bias).cpu() - wear(drafts.texts, self._tolls)

@@ -11,9 +11,10 @@ from torch import Tensor
 
 from deadpan.inference import weightfile
 from deadpan.inference.drafter import SAMPLING
-from deadpan.inference.judge import FLUENCY_FEATURES, features
+from deadpan.inference.judge import FLUENCY_FEATURES, features, wear
 from deadpan.training.graded import MEETS_RUBRIC, STAGES, Row, read_graded
 from deadpan.training.recipe import Run
+from deadpan.training.tolls import fit_tolls
 
 FOLDS = 5
 PENALTY = 10000
@@ -70,12 +71,16 @@ def ranking_figures(rows: Sequence[Row], scores: Sequence[Tensor], label: str) -
 def train(run: Run) -> dict[str, float]:
     tensors: dict[str, Tensor] = {}
     figures: dict[str, float] = {}
+    tolls: dict[str, dict[str, float]] = {}
     for kind in SAMPLING:
         labelled = Labelled.read(run, STAGES, kind)
         tensors[f"{kind}.weight"], tensors[f"{kind}.bias"] = labelled.fit()
         scored = list(zip(labelled.rows, labelled.cross_validate(), strict=True))
-        for stage in dict.fromkeys(row["stage"] for row in labelled.rows):
+        for stage in STAGES:
             rows, scores = zip(*(pair for pair in scored if pair[0]["stage"] == stage), strict=True)
             figures |= ranking_figures(rows, scores, f"{stage}'s {kind}s")
-    weightfile.save(run.output("judges"), tensors, run.models.writer)
+        tolls[kind] = fit_tolls(rows, scores)
+        charged = [some - wear(row["drafts"], tolls[kind]) for row, some in zip(rows, scores, strict=True)]
+        figures |= ranking_figures(rows, charged, f"writer's {kind}s, with tolls")
+    weightfile.save(run.output("judges"), tensors, run.models.writer, tolls=tolls)
     return figures

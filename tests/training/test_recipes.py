@@ -81,9 +81,9 @@ def test_one_command_rebuilds_roasts_and_poems(data, tiny_bart, tmp_path, capsys
 
     before, after = (weightfile.load(out / f"{name}.safetensors", SMALL_WRITER)[0] for name in ("imitator", "writer"))
     assert not torch.equal(before["29.down.up"], after["29.down.up"])
-    judges, _ = weightfile.load(out / "judges.safetensors", SMALL_WRITER)
+    judges = weightfile.load(out / "judges.safetensors", SMALL_WRITER)
     drafts = Drafter(SMALL_WRITER, out / "writer.safetensors", Runtime.choose("cpu")).writer.read("A", [" cat: hi"])
-    assert Judge(judges, "roast", torch.device("cpu")).score(drafts).isfinite().all()
+    assert Judge(*judges, "roast", torch.device("cpu")).score(drafts).isfinite().all()
 
 
 @pytest.mark.skipif(not int8.available(), reason="int8 runs on x86 only")
