@@ -1,8 +1,5 @@
 FROM python:3.12-slim
 
-# gcc lets torch compile its GPU kernels.
-RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev && rm -rf /var/lib/apt/lists/*
-
 # A layer of its own, because torch is most of the image. PyPI's build is the one for CUDA.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 RUN pip install --no-cache-dir --index-url "$TORCH_INDEX" torch

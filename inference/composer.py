@@ -21,6 +21,11 @@ ATTEMPTS = 2
 NOTHING_FIT = "Nothing I came up with was fit to send. Ask me again."
 
 
+def _retried(order: Order) -> Order:
+    """A portrait offers little but its person to roast, so the second attempt aims at the taking of it."""
+    return replace(order, seed=order.seed + 1, wish=order.wish or ("" if order.form else "the photo"))
+
+
 class Composer:
     def __init__(self, settings: ModelSettings, runtime: Runtime) -> None:
         judges, notes = weightfile.load(settings.weights_file("judges"), settings.writer)
@@ -35,7 +40,7 @@ class Composer:
         orders = self._vet(list(map(self._order, requests, scenes)))
         replies: list[list[str]] = [[] for _ in orders]
         for attempt in range(ATTEMPTS):
-            wanting = {i: replace(order, seed=order.seed + attempt) for i, order in enumerate(orders) if not replies[i]}
+            wanting = {i: _retried(order) if attempt else order for i, order in enumerate(orders) if not replies[i]}
             drafts = self.drafter.draft(list(wanting.values()), self._count)
             rankings = dict(zip(wanting, map(self._best_first, wanting.values(), drafts), strict=True))
             while offered := [

@@ -48,10 +48,6 @@ class Block(nn.Module):
         return output
 
 
-Halves = tuple[Callable[..., tuple[Tensor, Tensor, Tensor]], Callable[..., Tensor]]
-HALVES: Halves = (Block.before_attention, Block.after_attention)
-
-
 class Decoder(nn.Module):
     def __init__(
         self,
@@ -94,14 +90,14 @@ class Decoder(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         return self.run(hidden, positions, masked(visible, hidden, self.heads_per_key, cache))
 
-    def run(self, hidden: Tensor, positions: Tensor, attend: Attend, halves: Halves = HALVES) -> tuple[Tensor, Tensor]:
+    def run(self, hidden: Tensor, positions: Tensor, attend: Attend) -> tuple[Tensor, Tensor]:
         """Return each token's final state, and its state two thirds of the way up, where meaning is easiest to read."""
         angles = positions.to(self.runtime.device)[:, None, None] * self.frequencies
         cos = self.runtime.place(angles.cos().repeat(1, 1, 2))
         sin = self.runtime.place(torch.cat([-angles.sin(), angles.sin()], 2))
-        middle, (before, after) = hidden, halves
+        middle = hidden
         for index, block in enumerate(self.blocks):
-            hidden = after(block, hidden, attend(index, *before(block, hidden, cos, sin)))
+            hidden = block.after_attention(hidden, attend(index, *block.before_attention(hidden, cos, sin)))
             if index == (2 * len(self.blocks) - 1) // 3:
                 middle = hidden
         return F.rms_norm(hidden, hidden.shape[1:], self.final_norm, self.config.rms_norm_eps), middle

@@ -13,7 +13,6 @@ from deadpan.inference.backbones import Checkpoint, load_tokenizer, locate
 from deadpan.inference.decoder import Decoder
 from deadpan.inference.pictures import stack_pixels
 from deadpan.inference.prompts import Scene
-from deadpan.inference.recording import Replayed
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.sampling import Prompt, Sampler, Sampling
 
@@ -48,20 +47,14 @@ class Describer:
         self.connector = runtime.adopt(connector, connector)
         self.decoder = Decoder(config.text_config, checkpoint, runtime, prefix="model.text_model.")
         self.tokenizer = load_tokenizer(backbone)
-        self.sampler = Sampler(self.decoder, self.tokenizer.token_to_id("<end_of_utterance>"))
-        self._full_stop = [self.tokenizer.token_to_id(".")]
-        self._quotes = [token for piece, token in self.tokenizer.get_vocab().items() if '"' in piece]
-        self._see = Replayed(self._encode)
-
-    def _encode(self, patches: Tensor) -> Tensor:
-        seen: Tensor = self.connector(self.encoder.post_layernorm(self.encoder.encoder(patches).last_hidden_state))
-        return seen
+        pieces = self.tokenizer.get_vocab()
+        self.sampler, self._full_stop = Sampler(self.decoder, pieces["<end_of_utterance>"]), [pieces["."]]
+        self._quotes = [token for piece, token in pieces.items() if '"' in piece]
 
     @torch.inference_mode()
     def describe(self, pictures: Sequence[Tensor], have_words: Sequence[bool]) -> list[Scene]:
         pixels = stack_pixels(pictures, self.side, self.runtime)
-        whole = torch.ones_like(pixels[:, 0, :: self.encoder.patch_size, :: self.encoder.patch_size], dtype=torch.bool)
-        seen = self._see(self.encoder.embeddings(pixels, whole))
+        seen = self.connector(self.encoder(pixels).last_hidden_state)
         # Starting the answer for it keeps the model from opening with "In this image we can see".
         prompts = [
             Prompt(self._ask(picture, QUESTION, " A"), closers=self._full_stop, enough=ENOUGH_TOKENS)

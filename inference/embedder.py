@@ -9,7 +9,6 @@ from transformers import AutoConfig, SiglipVisionModel
 
 from deadpan.inference.backbones import OWN_CODE_ONLY, Checkpoint, locate
 from deadpan.inference.pictures import stack_pixels
-from deadpan.inference.recording import Replayed
 from deadpan.inference.runtime import Runtime
 
 
@@ -22,10 +21,9 @@ class Embedder:
         self.runtime = runtime
         self.side: int = config.image_size
         self.tower = runtime.adopt(tower, tower.encoder)
-        self._encode = Replayed(self.tower)
 
     @torch.inference_mode()
     def survey(self, pictures: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """Each picture's embedding, and its patches' states."""
-        output = self._encode(stack_pixels(pictures, self.side, self.runtime))
+        output = self.tower(stack_pixels(pictures, self.side, self.runtime))
         return F.normalize(output.pooler_output.float().cpu(), dim=1), output.last_hidden_state

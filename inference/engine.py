@@ -10,7 +10,6 @@ import torch
 from deadpan.inference.composer import Composer
 from deadpan.inference.eyes import Eyes, Look
 from deadpan.inference.humour import HumourScorer
-from deadpan.inference.pictures import WORKING_SIDE
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.safety import check_picture
 from deadpan.inference.settings import ModelSettings
@@ -58,17 +57,10 @@ class Engine:
     def load(self, features: Collection[Feature]) -> None:
         if "write" in features:
             _ = self.eyes.describer, self.composer
-            if self.batch_size > 1:
-                self._warm_up()
         if "tags" in features:
             _ = self.eyes, self.tagger
         if "humour" in features:
             _ = self.humour
-
-    def _warm_up(self) -> None:
-        """Compile and record now, outside any request's time limit."""
-        blank = torch.zeros(3, WORKING_SIDE, WORKING_SIDE, dtype=torch.uint8)
-        self.composer.compose([RoastRequest(b"")], self.eyes.describer.describe([blank], [False]))
 
     def answer(self, requests: Sequence[Request]) -> list[Answer]:
         """Running out of memory halves the batch, which then grows back by one with each full batch."""

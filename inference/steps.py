@@ -5,10 +5,21 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
+from deadpan.inference.attention import Cache
 from deadpan.inference.decoder import Decoder
 
 Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 """From the rows still going and their latest tokens, to their next logits and their middle states."""
+
+
+def prefill(decoder: Decoder, prompts: Sequence[Tensor], spare: int) -> tuple[Tensor, Cache, Tensor, Tensor]:
+    """Return each prompt's first logits, the cache, and each cached token's prompt and position."""
+    lengths = torch.tensor([len(prompt) for prompt in prompts])
+    sources = torch.arange(len(prompts)).repeat_interleave(lengths).to(decoder.runtime.device)
+    positions = torch.cat([torch.arange(len(prompt)) for prompt in prompts]).to(decoder.runtime.device)
+    cache = decoder.new_cache(len(sources) + spare)
+    states = decoder(torch.cat(list(prompts)), positions, (sources[:, None] == sources).tril(), cache)[0]
+    return decoder.head(states[lengths.cumsum(0) - 1]), cache, sources, positions
 
 
 class PlainSteps:
@@ -22,13 +33,10 @@ class PlainSteps:
 
     def begin(self, prompts: Sequence[Tensor], count: int, max_tokens: int) -> tuple[Tensor, Step]:
         """Return each prompt's first logits, and the step."""
-        positions = torch.tensor([len(prompt) for prompt in prompts], device=self.decoder.runtime.device)
+        logits, cache, sources, _ = prefill(self.decoder, prompts, len(prompts) * count * max_tokens)
+        positions = sources.bincount()
         # A token's owner is its row, or the bitwise complement of its prompt's index.
-        owners = ~torch.repeat_interleave(positions)
-        cache = self.decoder.new_cache(len(owners) + len(prompts) * count * max_tokens)
-        places = torch.cat([torch.arange(len(prompt)) for prompt in prompts])
-        read, _ = self.decoder(torch.cat(list(prompts)), places, (owners[:, None] == owners).tril(), cache)
-        logits = self.decoder.head(read[positions.cumsum(0) - 1])
+        owners = ~sources
 
         def step(rows: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
             nonlocal owners

@@ -12,7 +12,7 @@ from transformers.modeling_outputs import BaseModelOutput
 from deadpan.inference.backbones import OWN_CODE_ONLY, locate
 from deadpan.inference.runtime import Runtime
 from deadpan.training.policy import Branch, Reading
-from deadpan.training.rollouts import Generator, readings
+from deadpan.training.rollouts import Generator, mean_state, readings
 
 MAX_TOKENS = 32
 TOP_K = 20
@@ -24,10 +24,6 @@ class Aim:
     target: str
 
 
-def _mean(states: Tensor, mask: Tensor) -> Tensor:
-    return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-
-
 class Bart(Generator[Aim]):
     def __init__(self, backbone: str, region_width: int, runtime: Runtime) -> None:
         super().__init__()
@@ -35,7 +31,7 @@ class Bart(Generator[Aim]):
         self.tokenizer = AutoTokenizer.from_pretrained(locate(backbone))
         self.bart = BartForConditionalGeneration.from_pretrained(locate(backbone), **OWN_CODE_ONLY)
         self.bart.get_input_embeddings().requires_grad_(False)
-        self.from_regions = nn.Linear(region_width, self.bart.config.d_model)
+        self.from_regions = nn.Linear(region_width, self.bart.lm_head.in_features)
         # The checkpoint's own settings are for summaries: beams, and no repeated phrase.
         special = {f"{name}_token_id": getattr(self.bart.config, f"{name}_token_id") for name in ("pad", "eos", "bos")}
         self.bart.generation_config = GenerationConfig(
@@ -72,7 +68,9 @@ class Bart(Generator[Aim]):
             ).last_hidden_state
             logits = self.bart.lm_head(states[present > 0])
         log_odds = -F.cross_entropy(logits.float(), tokens[present > 0], reduction="none")
-        return readings(log_odds.split(present.sum(1).tolist()), _mean(joint, mask), _mean(states, present), counts)
+        return readings(
+            log_odds.split(present.sum(1).tolist()), mean_state(joint, mask), mean_state(states, present), counts
+        )
 
     @torch.no_grad()
     def write(self, sources: Sequence[Aim], count: int) -> list[list[str]]:

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from deadpan.training.policy import Branch, Reading
-from deadpan.training.rollouts import Generator, readings
+from deadpan.training.rollouts import Generator, mean_state, readings
 
 END, UNKNOWN = 0, 1
 LEAST_USES = 3
@@ -47,10 +47,6 @@ class Words(nn.Embedding):
         return re.sub(" ?\n ?", "\n", text)
 
 
-def _mean(states: Tensor, present: Tensor) -> Tensor:
-    return (states * present[..., None]).sum(1) / present.sum(1, keepdim=True)
-
-
 class Poet(Generator[Tensor]):
     """Its source is a picture's place in the visual-poetic embedding."""
 
@@ -77,7 +73,7 @@ class Poet(Generator[Tensor]):
         owners, starts = torch.arange(len(counts)).repeat_interleave(torch.tensor(counts)), self.from_picture(pictures)
         states, _ = self._advance(F.pad(tokens[:, :-1], (1, 0), value=END), pictures[owners], starts[owners][None])
         log_odds = -F.cross_entropy(self._logits(states[present]), tokens[present], reduction="none")
-        return readings(log_odds.split(present.sum(1).tolist()), starts, _mean(states, present), counts)
+        return readings(log_odds.split(present.sum(1).tolist()), starts, mean_state(states, present), counts)
 
     @torch.no_grad()
     def write(self, sources: Sequence[Tensor], count: int) -> list[list[str]]:
@@ -99,7 +95,7 @@ class PoemEncoder(nn.Module):
 
     def forward(self, poems: Sequence[str]) -> Tensor:
         tokens, present = self.words.encode(poems)
-        return _mean(self.gru(F.dropout(self.words(tokens), DROPOUT, self.training))[0], present)
+        return mean_state(self.gru(F.dropout(self.words(tokens), DROPOUT, self.training))[0], present)
 
 
 class Discriminators(nn.Module):

@@ -17,7 +17,7 @@ from deadpan.training.multim import load_pairs, load_paragraphs, sentence_means
 from deadpan.training.poetic import load_embedding
 from deadpan.training.policy import Branch, Group, Objective
 from deadpan.training.recipe import Run, checksum
-from deadpan.training.rollouts import imitate, reinforce
+from deadpan.training.rollouts import Generator, imitate, reinforce
 
 RETRIEVED = 2
 BATCH = 64
@@ -64,7 +64,7 @@ class Adversary:
             self.optimiser.zero_grad()
             self.contest.loss(self.judges.train(), pictures, poems[::count]).backward()
             self.optimiser.step()
-        return rewards.split(count)
+        return list(rewards.split(count))
 
 
 def train(run: Run) -> dict[str, float]:
@@ -79,7 +79,8 @@ def train(run: Run) -> dict[str, float]:
     ]
     checkpoint = functools.partial(run.scratch, inputs=checksum(run.output("poetic")))
     vocabulary = vocabulary_of(pool)
-    poets = {"no discriminator": (start := Poet(vocabulary, pictures.shape[1]).to(device))}
+    start = Poet(vocabulary, pictures.shape[1]).to(device)
+    poets: dict[str, Generator[Tensor]] = {"no discriminator": start}
     imitate(start, batched(expanded, BATCH, PASSES), LEARNING_RATE, checkpoint("poet"))
 
     contest = Contest(pictures, training.poems, pool, load_paragraphs(run))

@@ -76,7 +76,8 @@ def sentence_means(run: Run, poems: Sequence[str]) -> Tensor:
     def compute() -> Tensor:
         model = AutoModel.from_pretrained(locate(run.sentences), add_pooling_layer=False, **OWN_CODE_ONLY)
         model, tokenizer = run.runtime.adopt(model, model.encoder), AutoTokenizer.from_pretrained(locate(run.sentences))
-        lines, vectors = sorted({line for poem in poems for line in poem.split("\n")}, key=len), {}
+        lines = sorted({line for poem in poems for line in poem.split("\n")}, key=len)
+        vectors: dict[str, Tensor] = {}
         for start in tqdm(range(0, len(lines), 128), "Lines", disable=None):
             batch = tokenizer(lines[start : start + 128], padding=True, return_tensors="pt").to(run.runtime.device)
             sums = (model(**batch).last_hidden_state * batch.attention_mask[..., None]).sum(1)

@@ -25,6 +25,10 @@ class Generator(nn.Module, Generic[Source]):
         raise NotImplementedError
 
 
+def mean_state(states: Tensor, present: Tensor) -> Tensor:
+    return (states * present[..., None]).sum(1) / present.sum(1, keepdim=True)
+
+
 def readings(log_odds: Sequence[Tensor], sources: Tensor, branches: Tensor, counts: list[int]) -> list[Reading]:
     """Split what was computed for a flat batch of branches by source."""
     remaining = iter(log_odds)

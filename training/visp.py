@@ -29,8 +29,8 @@ from deadpan.training.unranked import first_drafts, photos_the_writer_knows
 BATCH = 16
 PASSES = 2
 LEARNING_RATE = 1e-4
-DRAWS = 16
-TEST_SIZE = 64
+DRAWS = 14
+TEST_SIZE = 48
 REWARD_WEIGHT = 10.0  # Advantages are differences of probabilities, and so are small.
 
 

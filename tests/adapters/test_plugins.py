@@ -25,7 +25,7 @@ EXTENSION = "deadpan.adapters.discord.extension"
 def example(heading):
     page = (Path(__file__).parents[2] / "docs/plugin.md").read_text()
     code = re.search(rf"## {heading}\n.*?```python\n(.*?)```", page, re.DOTALL)[1]
-    assert len(code.splitlines()) == 3
+    assert len(ast.parse(code).body) == 3
     return compile(code, "plugin.md", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
 
 

@@ -13,12 +13,6 @@ from deadpan.inference.steps import PlainSteps
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
-@pytest.fixture(autouse=True)
-def fresh_compiler():
-    """The service compiles for two models. These tests have more than torch allows for."""
-    torch.compiler.reset()
-
-
 def random_decoder(device, dtype, key_heads):
     torch.manual_seed(0)
     sizes = {"hidden_size": 384, "intermediate_size": 512, "num_hidden_layers": 3, "num_attention_heads": 6}

@@ -38,7 +38,7 @@ def foc_slack(out: Path, export: Path) -> None:
     names: dict[str, str] = {}
     for channel, message in _messages(export):
         # Replies are filed under the day they were sent, and some are filed twice.
-        threads.setdefault((message.get("thread_ts", message["ts"]), channel), {})[message["ts"]] = message
+        threads.setdefault((message.get("thread_ts") or message["ts"], channel), {})[message["ts"]] = message
         if name := message.get("user_profile", {}).get("real_name", "").strip():
             names[message["user"]] = name
     full_names = _any_of({name for name in names.values() if " " in name})
