@@ -59,7 +59,7 @@ def collect(arguments: argparse.Namespace) -> None:
         cases = read_json_lines(RESULTS / f"{arguments.split}.jsonl")
     else:
         cases = [{"photo": name} for name in (arguments.data / f"photos/{arguments.split}.txt").read_text().split()]
-    cases = [case | {"seed": seed} for seed, case in enumerate(cases)][: arguments.limit]
+    cases = [case | {"seed": seed} for seed, case in enumerate(cases)][:: arguments.every]
     path, settings = results_file(arguments.split), ModelSettings(weights=arguments.weights)
     rows = read_json_lines(path) if path.exists() else []
     rows = [row for row in rows if row["system"] != arguments.system or row["job"] not in arguments.jobs]
@@ -155,7 +155,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path)
     parser.add_argument("--out", type=Path, default=Path("runs/judging"))
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=["roast"])
-    parser.add_argument("--limit", type=int)
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth case")
     parser.add_argument("--baseline", action="store_true")
     parser.add_argument("--weights", default="")
     parser.add_argument("--system", default="deadpan")

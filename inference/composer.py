@@ -12,7 +12,7 @@ from deadpan.inference.prompts import Scene
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.safety import TextGate
 from deadpan.inference.settings import ModelSettings
-from deadpan.inference.subjects import keeps_to_the_situation, may_be_asked_for
+from deadpan.inference.subjects import is_fair, keeps_to_the_situation, may_be_asked_for
 from deadpan.inference.types import PoemRequest, Refusal, RoastRequest
 from deadpan.inference.writer import Drafts
 
@@ -56,7 +56,8 @@ class Composer:
     def _order(self, request: RoastRequest | PoemRequest, scene: Scene) -> Order:
         seed = secrets.randbits(32) if request.seed is None else request.seed % 2**63
         if isinstance(request, PoemRequest):
-            return Order(scene, seed, form=request.form, wish=request.theme)
+            theme = request.theme if is_fair(request.theme, scene.description, teasing=True) else ""
+            return Order(scene, seed, form=request.form, wish=theme)
         # Without its unkind words, a request becomes a roast of the surroundings.
         post = request.text if keeps_to_the_situation(request.text, scene.description) else ""
         target = request.target if may_be_asked_for(request.target, scene.description) else ""
