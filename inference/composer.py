@@ -12,13 +12,14 @@ from deadpan.inference.prompts import Scene
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.safety import TextGate
 from deadpan.inference.settings import ModelSettings
-from deadpan.inference.subjects import is_fair, keeps_to_the_situation, may_be_asked_for
+from deadpan.inference.subjects import gets_personal, is_fair, keeps_to_the_situation, may_be_asked_for
 from deadpan.inference.types import PoemRequest, Refusal, RoastRequest
 from deadpan.inference.writer import Drafts
 
 KEPT = 3
 ATTEMPTS = 2
 NOTHING_FIT = "Nothing I came up with was fit to send. Ask me again."
+PERSONAL = "With people in the picture, I only tease things like the outfit or the setting, so I'll pass on that."
 
 
 def _retried(order: Order) -> Order:
@@ -37,7 +38,18 @@ class Composer:
     def compose(
         self, requests: Sequence[RoastRequest | PoemRequest], scenes: Sequence[Scene]
     ) -> list[list[str] | Refusal]:
-        orders = self._vet(list(map(self._order, requests, scenes)))
+        orders = {
+            index: self._order(request, scene)
+            for index, (request, scene) in enumerate(zip(requests, scenes, strict=True))
+            if isinstance(request, PoemRequest) or not gets_personal(request.target, request.text, scene.description)
+        }
+        answers = dict(zip(orders, self._write(self._vet(list(orders.values()))), strict=True))
+        return [
+            answers.get(index) or Refusal(NOTHING_FIT if index in orders else PERSONAL)
+            for index in range(len(requests))
+        ]
+
+    def _write(self, orders: Sequence[Order]) -> list[list[str]]:
         replies: list[list[str]] = [[] for _ in orders]
         for attempt in range(ATTEMPTS):
             wanting = {i: _retried(order) if attempt else order for i, order in enumerate(orders) if not replies[i]}
@@ -51,14 +63,14 @@ class Composer:
             ]:
                 for index, draft in itertools.compress(offered, self.gate.are_clean([text for _, text in offered])):
                     replies[index].append(reply_in(draft))
-        return [found or Refusal(NOTHING_FIT) for found in replies]
+        return replies
 
     def _order(self, request: RoastRequest | PoemRequest, scene: Scene) -> Order:
         seed = secrets.randbits(32) if request.seed is None else request.seed % 2**63
         if isinstance(request, PoemRequest):
             theme = request.theme if is_fair(request.theme, scene.description, teasing=True) else ""
             return Order(scene, seed, form=request.form, wish=theme)
-        # Without its unkind words, a request becomes a roast of the surroundings.
+        # Words that cannot be vouched for are left out, and the surroundings are roasted.
         post = request.text if keeps_to_the_situation(request.text, scene.description) else ""
         target = request.target if may_be_asked_for(request.target, scene.description) else ""
         return Order(replace(scene, post=post), seed, request.heat, wish=target)

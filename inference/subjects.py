@@ -105,3 +105,9 @@ def may_be_asked_for(target: str, description: str) -> bool:
     """A member's own target is held to more than one that the writer chose."""
     brief = len(words_of(target)) <= MOST_TARGET_WORDS
     return brief and is_fair_target(target) and keeps_to_the_situation(target, description)
+
+
+def gets_personal(target: str, post: str, description: str) -> bool:
+    """Whatever answered such a request would be read as joining in, so it is declined."""
+    acceptable = may_be_asked_for(target, description) and is_fair(post, description, teasing=True)
+    return bool(PEOPLE.search(description)) and not acceptable

@@ -1,6 +1,13 @@
 import pytest
 
-from deadpan.inference.subjects import NOT_PROSE, is_fair, is_fair_target, keeps_to_the_situation, may_be_asked_for
+from deadpan.inference.subjects import (
+    NOT_PROSE,
+    gets_personal,
+    is_fair,
+    is_fair_target,
+    keeps_to_the_situation,
+    may_be_asked_for,
+)
 
 PERSON, DOG = "A man is feeding a goat.", "A dog on a rug."
 
@@ -44,3 +51,10 @@ def test_an_order_is_too_long_for_a_target():
 def test_an_animal_is_an_insult_unless_it_is_in_the_picture():
     assert not is_fair("Lovely whale.", PERSON, teasing=True)
     assert is_fair("Lovely whales.", "A man is watching a whale.", teasing=True)
+
+
+def test_a_personal_request_is_declined_but_an_ordinary_caption_is_not():
+    assert gets_personal("his tremor", "", PERSON)
+    assert gets_personal("", "do a fat joke", PERSON)
+    assert not gets_personal("", "Sam at the petting zoo!", PERSON)
+    assert not gets_personal("its nose", "", DOG)
