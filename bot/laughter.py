@@ -1,7 +1,7 @@
 """Recognises laughter in text and reactions, and works out which message caused it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from deadpan.bot.events import Message
 
@@ -16,6 +16,7 @@ LAUGH = re.compile(
     | ^233$""",
     re.IGNORECASE | re.VERBOSE,
 )
+MILD_LAUGH = re.compile("[Ll]ol|[Hh](?:aha|ehe)|[Jj](?:aja|eje)|[Хх]аха|kkk|www|xd|哈哈|呵呵|ㅋㅋ|ㅎㅎ")
 # Longer messages with a "lol" in them are remarks of their own, and the laugh is only their tone.
 MOST_WORDS_BESIDE_A_LAUGH = 4
 LOOK_BACK = 4
@@ -46,12 +47,20 @@ def has_laugh(text: str) -> bool:
     return is_laugh(text) or opens_with_laugh(text)
 
 
-def laughing_repliers(messages: Sequence[Message], can_win: Sequence[bool]) -> list[set[str | None]]:
-    """For each message, the other people who answered it with laughter."""
+def is_hearty(text: str) -> bool:
+    """A mild laugh with a remark, such as "lol same" or "haha thanks", is mostly manners."""
+    is_bare = not count_words(LAUGH.sub(" ", text))
+    return has_laugh(text) and (is_bare or not all(map(MILD_LAUGH.fullmatch, LAUGH.findall(text))))
+
+
+def laughing_repliers(
+    messages: Sequence[Message], can_win: Sequence[bool], counts: Callable[[str], bool] = has_laugh
+) -> list[set[str | None]]:
+    """For each message, the other people who answered it with laughter that `counts`."""
     index_of = {message.id: index for index, message in enumerate(messages)}
     laughers: list[set[str | None]] = [set() for _ in messages]
     for index, message in enumerate(messages):
-        if message.author.is_bot or not has_laugh(message.text):
+        if message.author.is_bot or not counts(message.text):
             continue
         if message.reply_to is not None:
             cause = index_of.get(message.reply_to)

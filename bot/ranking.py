@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from deadpan.bot.chat_settings import Sensitivity
 from deadpan.bot.events import Message
-from deadpan.bot.laughter import is_laugh, laughing_repliers
+from deadpan.bot.laughter import is_hearty, is_laugh, laughing_repliers
 from deadpan.bot.memory import MAX_TEXT_LENGTH, PAUSE_BETWEEN_CONVERSATIONS
 from deadpan.inference.types import HumourRequest, Inference, Reading
 
@@ -15,7 +15,7 @@ READING_BATCH = 32
 
 # Scores are log-odds against the average message. People's laughter outweighs the model's opinion.
 REACTION_WEIGHT = 4.0
-REPLY_WEIGHT = 2.5
+HEARTY_REPLY_WEIGHT, ANY_REPLY_WEIGHT = 2.0, 0.5
 WIT_LIMIT = 2.0
 FUNNY = 1.0
 # None is under WIT_LIMIT, so the model alone never earns a flag.
@@ -66,10 +66,12 @@ async def rank(
         for index, reading in zip(batch, await inference.humour(request, background=background), strict=True):
             readings[index] = reading
 
-    replies = laughing_repliers(messages, eligible)
+    replies = zip(laughing_repliers(messages, eligible, is_hearty), laughing_repliers(messages, eligible), strict=True)
     evidence = [
-        REACTION_WEIGHT * math.log2(1 + message.laughs) + REPLY_WEIGHT * math.log2(1 + len(laughers))
-        for message, laughers in zip(messages, replies, strict=True)
+        REACTION_WEIGHT * math.log2(1 + message.laughs)
+        + HEARTY_REPLY_WEIGHT * math.log2(1 + len(hearty))
+        + ANY_REPLY_WEIGHT * math.log2(1 + len(laughers))
+        for message, (hearty, laughers) in zip(messages, replies, strict=True)
     ]
     scores = [WIT_LIMIT * math.tanh(r.wit / WIT_LIMIT) + laughs for r, laughs in zip(readings, evidence, strict=True)]
     fit = [may_win and reading.gravity < GRAVE for may_win, reading in zip(eligible, readings, strict=True)]

@@ -75,6 +75,12 @@ def test_a_flag_needs_laughter_and_a_clear_lead():
     assert ranked(("a", "a joke", {"laughs": 2}), ("b", "a joke", {"laughs": 2})).flagged is None
 
 
+def test_a_polite_laugh_earns_no_flag():
+    assert ranked(("a", "a joke"), ("b", "haha thanks")).flagged is None
+    for laugh in ("HAHA thanks", "hahaha stop", "oh no 😂"):
+        assert ranked(("a", "a joke"), ("b", laugh)).flagged == 0
+
+
 def test_bad_news_is_never_flagged_and_nor_is_its_neighbour():
     assert not ranked(("a", "my dog died", {"laughs": 9}), ("b", "lol")).funny
     assert ranked(("a", "my dog died"), ("b", "a joke", {"laughs": 9})).flagged is None
