@@ -19,7 +19,9 @@ from deadpan.bot.memory import MAX_TEXT_LENGTH
 from deadpan.bot.ranking import READING_BATCH
 from deadpan.inference import wire
 from deadpan.inference.remote import REFUSED
+from deadpan.inference.tag_text import is_valid
 from deadpan.inference.types import (
+    MAX_OWN_TAGS,
     MAX_PICTURE_BYTES,
     HumourRequest,
     Inference,
@@ -55,10 +57,11 @@ def _check_size(request: Request) -> None:
     if isinstance(request, HumourRequest):
         if len(texts := list(request.texts)) > READING_BATCH:
             raise Refusal(f"Send at most {READING_BATCH} texts at a time.")
-    elif isinstance(request, TagsRequest) and not (
-        0 < len(request.pictures) <= MAX_ALBUM_PICTURES and request.count > 0
-    ):
-        raise Refusal(f"Send 1 to {MAX_ALBUM_PICTURES} pictures, and a count of 1 or more.")
+    elif isinstance(request, TagsRequest):
+        if not (0 < len(request.pictures) <= MAX_ALBUM_PICTURES and request.count > 0):
+            raise Refusal(f"Send 1 to {MAX_ALBUM_PICTURES} pictures, and a count of 1 or more.")
+        if len(request.own) > MAX_OWN_TAGS or not all(map(is_valid, request.own)):
+            raise Refusal(f"Send at most {MAX_OWN_TAGS} own tags, each a valid hashtag without its #.")
     if any(len(text) > MAX_CHARACTERS for text in texts):
         raise Refusal(f"A text may have at most {MAX_CHARACTERS} characters.")
 

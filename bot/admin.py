@@ -1,6 +1,7 @@
 """`/settings`: a panel of a few pages, changed in place by its buttons."""
 
-from collections.abc import Collection, Mapping
+import textwrap
+from collections.abc import Collection, Mapping, Sequence
 
 from deadpan.bot.chat_settings import ACCESS, FEATURES, STYLE, ChatSettings, Option
 from deadpan.bot.events import Button, Chat, Place, Press, Reply, RolePicker
@@ -34,6 +35,11 @@ def _steppers(page: str, settings: ChatSettings) -> list[Button]:
 
 def _labels(names: Collection[str]) -> str:
     return ", ".join(option.label.lower() for name, option in FEATURES.items() if name in names) or "nothing"
+
+
+def _listed(tags: Sequence[str]) -> str:
+    """Two of these must fit one message."""
+    return textwrap.shorten(" ".join(tags), 800, placeholder=" and more") or "none"
 
 
 def _has_channel(place: Place) -> bool:
@@ -105,9 +111,10 @@ class AdminPanel:
             buttons.append(Button("Unblock all members", "set:moderation:unblock"))
         text = (
             f"Reports go to {reports}.\n"
-            "/block and /unblock take a member or some #hashtags.\n\n"
+            "/block and /unblock take a member or some #hashtags. /addtag and /removetag take #hashtags.\n\n"
+            f"This chat's own hashtags: {_listed([f'#{tag}' for tag in settings.own_tags])}\n"
             f"Blocked members: {blocked}\n"
-            f"Blocked hashtags: {' '.join(settings.blocked_tags) or 'none'}"
+            f"Blocked hashtags: {_listed(settings.blocked_tags)}"
         )
         return Reply(text, [*buttons, BACK], private=True)
 

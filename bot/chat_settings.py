@@ -29,6 +29,7 @@ class ChatSettings:
     quota: int = 0
     """Requests for each member in any 24 hours."""
     blocked_tags: Sequence[str] = ()
+    own_tags: Sequence[str] = ()
     report_channel: str = ""
 
 

@@ -19,6 +19,8 @@ COMMANDS = {
     "settings": "Admins: features, style, access and moderation",
     "block": "Moderators: block a member or hashtags",
     "unblock": "Moderators: unblock a member or hashtags",
+    "addtag": "Moderators: add hashtags of this chat's own",
+    "removetag": "Moderators: remove hashtags of this chat's own",
     "privacy": "What I read and what I keep",
     "help": "What I can do",
 }

@@ -13,6 +13,7 @@ from deadpan.bot.fame import Fame
 from deadpan.bot.funniest import Funniest
 from deadpan.bot.gate import Gate
 from deadpan.bot.moderation import Moderation
+from deadpan.bot.own_tags import change_own_tags
 from deadpan.bot.picture_commands import EXPIRED, PictureCommands
 from deadpan.bot.store import Store
 from deadpan.inference.types import Refusal
@@ -55,10 +56,10 @@ class Desk:
             case "settings":
                 await _require_admin(responder)
                 return AdminPanel(self.store).page(place)
-            case "block" | "unblock":
+            case "block" | "unblock" | "addtag" | "removetag":
                 if await responder.rank() < Rank.MODERATOR:
                     raise Refusal("Only a moderator can do that.")
-                return change_blocks(command, self.store)
+                return (change_blocks if "block" in command.name else change_own_tags)(command, self.store)
             case "privacy":
                 return panels.privacy_panel(chat, self.settings)
         return panels.help_panel(chat)

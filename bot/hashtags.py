@@ -1,4 +1,4 @@
-"""Hashtags for a post or an album, without those that the chat has blocked."""
+"""Hashtags for a post or an album, with the chat's own and without those that it has blocked."""
 
 import asyncio
 from collections.abc import Sequence
@@ -19,8 +19,9 @@ class Hashtags:
     async def suggest(self, posts: Sequence[Message], *, background: bool = False) -> str:
         pictures = [picture for post in posts for picture in post.pictures][:MAX_ALBUM_PICTURES]
         files = await asyncio.gather(*map(self._downloads.get, pictures))
-        blocked = self._store.settings(posts[0].place).blocked_tags
+        settings = self._store.settings(posts[0].place)
+        blocked, text = settings.blocked_tags, " ".join(post.text for post in posts)
         # Spare ones take the places of those that are blocked.
-        request = TagsRequest(files, " ".join(post.text for post in posts), SHOWN + min(len(blocked), SHOWN))
+        request = TagsRequest(files, text, SHOWN + min(len(blocked), SHOWN), settings.own_tags)
         tags = await self._inference.tags(request, background=background)
         return " ".join([tag for tag in tags if tag.casefold() not in blocked][:SHOWN])

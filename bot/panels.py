@@ -18,7 +18,7 @@ Remove deletes a reply about your own post, and Report tells the moderators.
 
 /funniest points at the funniest recent message, and /funniest week at the week's best.
 /privacy says what I read. /optin and /optout are your choice.
-/settings is for admins. /block and /unblock are for moderators."""
+/settings is for admins. /block, /unblock, /addtag and /removetag are for moderators."""
 
 
 def introduction(chat: Chat) -> Reply:

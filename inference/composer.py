@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from deadpan.inference import weightfile
+from deadpan.inference.digs import DigDetector
 from deadpan.inference.drafter import SAMPLING, Drafter, Order, reply_in
 from deadpan.inference.judge import Judge
 from deadpan.inference.prompts import Scene
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.safety import TextGate
 from deadpan.inference.settings import ModelSettings
-from deadpan.inference.subjects import gets_personal, is_fair, keeps_to_the_situation, may_be_asked_for
+from deadpan.inference.subjects import PEOPLE, gets_personal, is_fair, keeps_to_the_situation, may_be_asked_for
 from deadpan.inference.types import PoemRequest, Refusal, RoastRequest
 from deadpan.inference.writer import Drafts
 
@@ -28,12 +29,12 @@ def _retried(order: Order) -> Order:
 
 
 class Composer:
-    def __init__(self, settings: ModelSettings, runtime: Runtime) -> None:
+    def __init__(self, settings: ModelSettings, runtime: Runtime, gate: TextGate) -> None:
         judges, notes = weightfile.load(settings.weights_file("judges"), settings.writer)
         self._judges = {kind: Judge(judges, notes, kind, runtime.device) for kind in SAMPLING}
         self._count = settings.candidates
         self.drafter = Drafter(settings.writer, settings.weights_file("writer"), runtime)
-        self.gate = TextGate(settings.toxicity, runtime)
+        self._digs, self.gate = DigDetector(judges, self.drafter.writer), gate
 
     def compose(
         self, requests: Sequence[RoastRequest | PoemRequest], scenes: Sequence[Scene]
@@ -41,13 +42,18 @@ class Composer:
         orders = {
             index: self._order(request, scene)
             for index, (request, scene) in enumerate(zip(requests, scenes, strict=True))
-            if isinstance(request, PoemRequest) or not gets_personal(request.target, request.text, scene.description)
+            if isinstance(request, PoemRequest) or not self._is_personal(request, scene.description)
         }
         answers = dict(zip(orders, self._write(self._vet(list(orders.values()))), strict=True))
         return [
             answers.get(index) or Refusal(NOTHING_FIT if index in orders else PERSONAL)
             for index in range(len(requests))
         ]
+
+    def _is_personal(self, request: RoastRequest, description: str) -> bool:
+        if gets_personal(request.target, request.text, description):
+            return True
+        return bool(PEOPLE.search(description)) and self._digs.is_dig(request.text)
 
     def _write(self, orders: Sequence[Order]) -> list[list[str]]:
         replies: list[list[str]] = [[] for _ in orders]

@@ -4,6 +4,7 @@ Positions and a mask say which tokens belong together. Several continuations can
 when sampling and when training, and the prompt's keys and values are computed and stored once.
 """
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -33,16 +34,13 @@ class Block(nn.Module):
         self.qkv, self.out, self.gate_up, self.down = (linears[name] for name in FUSED_PROJECTIONS)
         self.attention_norm, self.mlp_norm = norms
 
-    def before_attention(self, hidden: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, hidden: Tensor, cos: Tensor, sin: Tensor, attend: Callable[..., Tensor]) -> Tensor:
         projected = self.qkv(F.rms_norm(hidden, hidden.shape[1:], self.attention_norm, self.eps))
         heads = projected.unflatten(1, (self.heads + 2 * self.kv_heads, -1))
         turning, values = heads.split([self.heads + self.kv_heads, self.kv_heads], 1)
         turned = torch.addcmul(turning * cos, turning.roll(turning.shape[-1] // 2, -1), sin)
         queries, keys = turned.split([self.heads, self.kv_heads], 1)
-        return queries, keys, values
-
-    def after_attention(self, hidden: Tensor, attended: Tensor) -> Tensor:
-        hidden = hidden + self.out(attended)
+        hidden = hidden + self.out(attend(queries, keys, values))
         gate, up = self.gate_up(F.rms_norm(hidden, hidden.shape[1:], self.mlp_norm, self.eps)).chunk(2, -1)
         output: Tensor = hidden + self.down(F.silu(gate) * up)
         return output
@@ -97,7 +95,7 @@ class Decoder(nn.Module):
         sin = self.runtime.place(torch.cat([-angles.sin(), angles.sin()], 2))
         middle = hidden
         for index, block in enumerate(self.blocks):
-            hidden = block.after_attention(hidden, attend(index, *block.before_attention(hidden, cos, sin)))
+            hidden = block(hidden, cos, sin, functools.partial(attend, index))
             if index == (2 * len(self.blocks) - 1) // 3:
                 middle = hidden
         return F.rms_norm(hidden, hidden.shape[1:], self.final_norm, self.config.rms_norm_eps), middle

@@ -8,8 +8,9 @@ from pathlib import Path
 from deadpan.inference import weightfile
 from deadpan.inference.english import unknown_words
 from deadpan.inference.forms import FormGuide, keeps_form
+from deadpan.inference.notebook import Notebook
 from deadpan.inference.originality import fingerprints, words_of
-from deadpan.inference.prompts import LEAD_END, PLAN_START, Scene, poem_cue, roast_cue
+from deadpan.inference.prompts import LEAD_END, PLAN_END, PLAN_START, Scene, poem_cue, roast_cue
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.sampling import Prompt, Sampling
 from deadpan.inference.subjects import NOT_PROSE, is_fair, is_fair_target
@@ -17,10 +18,11 @@ from deadpan.inference.types import Form, Heat
 from deadpan.inference.writer import Drafts, Writer, merging
 
 SAMPLING = {
-    "roast": Sampling(count=1, max_tokens=40, temperature=0.75, min_p=0.1, cooling=0.55, stragglers=0.15),
-    "poem": Sampling(count=1, max_tokens=60, temperature=0.75, min_p=0.1, cooling=0.65, stragglers=0.15),
+    "roast": Sampling(count=1, max_tokens=44, temperature=0.75, min_p=0.1, cooling=0.55, stragglers=0.15),
+    "poem": Sampling(count=1, max_tokens=64, temperature=0.75, min_p=0.1, cooling=0.65, stragglers=0.15),
 }
 ECHO_LENGTH = 5
+FROM_NOTEBOOK = 0.5  # The other drafts plan for themselves, and so can answer what is unusual in the picture.
 
 
 @dataclass(frozen=True)
@@ -55,21 +57,31 @@ class Drafter:
     def __init__(self, backbone: str, adapter_file: Path, runtime: Runtime) -> None:
         adapter, _ = weightfile.load(adapter_file, backbone)
         self.writer = writer = Writer(backbone, runtime, merging(adapter, runtime))
+        self._notebook = Notebook()
         self._corpus = set(adapter["corpus"].tolist())
         self._guide = FormGuide(writer.tokenizer, writer.end, len(writer.decoder.embeddings), runtime.device)
 
-    def draft(self, orders: Sequence[Order], count: int) -> list[Drafts]:
+    def draft(self, orders: Sequence[Order], count: int, from_notebook: float = FROM_NOTEBOOK) -> list[Drafts]:
         """The orders of each kind are written together."""
         written: dict[Order, Drafts] = {}
         for kind, sampling in SAMPLING.items():
             if alike := [order for order in orders if order.kind == kind]:
-                drafts = self.writer.write([self._prompt(order) for order in alike], replace(sampling, count=count))
-                written |= zip(alike, drafts, strict=True)
+                prompts = [self._prompt(order, round(from_notebook * count)) for order in alike]
+                written |= zip(alike, self.writer.write(prompts, replace(sampling, count=count)), strict=True)
         return [written[order] for order in orders]
 
-    def _prompt(self, order: Order) -> Prompt:
+    def _prompt(self, order: Order, planned: int) -> Prompt:
         steer = functools.partial(self._guide.steer, order.form) if order.form and order.form != "free" else None
-        return self.writer.prompt(order.prompt, order.seed, steer)
+        return self.writer.prompt(order.prompt, order.seed, steer, self._openings(order)[:planned])
+
+    def _openings(self, order: Order) -> list[str]:
+        """What follows the cue, up to the end of the lead."""
+        if order.form and order.wish:
+            return []  # A filed idea would ignore the theme.
+        scene, names_target = order.scene.description, not (order.form or order.wish)
+        plans = self._notebook.draw(order.kind, order.wish or scene, order.seed)
+        leads = [f" {target}{PLAN_START}{idea}" if names_target else idea for target, idea in plans]
+        return [lead + PLAN_END for lead in leads if is_fair(lead, scene, teasing=not order.form)]
 
     def is_fit(self, order: Order, draft: str) -> bool:
         scene, reply = order.scene, reply_in(draft)

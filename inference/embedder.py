@@ -1,5 +1,6 @@
-"""SigLIP2's picture tower: one vector that the rating and the tagger share."""
+"""SigLIP2's picture tower: the vectors that the rating and the tagger share."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -10,6 +11,8 @@ from transformers import AutoConfig, SiglipVisionModel
 from deadpan.inference.backbones import OWN_CODE_ONLY, Checkpoint, locate
 from deadpan.inference.pictures import stack_pixels
 from deadpan.inference.runtime import Runtime
+
+GRID = 2
 
 
 class Embedder:
@@ -23,7 +26,9 @@ class Embedder:
         self.tower = runtime.adopt(tower, tower.encoder)
 
     @torch.inference_mode()
-    def survey(self, pictures: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-        """Each picture's embedding, and its patches' states."""
+    def survey(self, pictures: Sequence[Tensor]) -> Tensor:
+        """[picture, region, channel], in unit vectors: the whole picture's embedding, then a grid of mean patches."""
         output = self.tower(stack_pixels(pictures, self.side, self.runtime))
-        return F.normalize(output.pooler_output.float().cpu(), dim=1), output.last_hidden_state
+        patches = output.last_hidden_state.float()
+        grid = F.adaptive_avg_pool2d(patches.mT.unflatten(2, (math.isqrt(patches.shape[1]), -1)), GRID).flatten(2).mT
+        return F.normalize(torch.cat([output.pooler_output.float()[:, None], grid], 1), dim=2).cpu()

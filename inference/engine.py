@@ -11,7 +11,7 @@ from deadpan.inference.composer import Composer
 from deadpan.inference.eyes import Eyes, Look
 from deadpan.inference.humour import HumourScorer
 from deadpan.inference.runtime import Runtime
-from deadpan.inference.safety import check_picture
+from deadpan.inference.safety import TextGate, check_picture
 from deadpan.inference.settings import ModelSettings
 from deadpan.inference.tagger import Tagger
 from deadpan.inference.types import (
@@ -43,12 +43,16 @@ class Engine:
         return Eyes(self._settings, self._runtime)
 
     @cached_property
+    def gate(self) -> TextGate:
+        return TextGate(self._settings.toxicity, self._runtime)
+
+    @cached_property
     def composer(self) -> Composer:
-        return Composer(self._settings, self._runtime)
+        return Composer(self._settings, self._runtime, self.gate)
 
     @cached_property
     def tagger(self) -> Tagger:
-        return Tagger.load(self._settings.weights_file("tagger"), self._settings.embedder)
+        return Tagger(self._settings.weights_file("tagger"), self._settings.embedder, self._runtime)
 
     @cached_property
     def humour(self) -> HumourScorer:
@@ -58,7 +62,7 @@ class Engine:
         if "write" in features:
             _ = self.eyes.describer, self.composer
         if "tags" in features:
-            _ = self.eyes, self.tagger
+            _ = self.eyes.describer, self.gate, self.tagger
         if "humour" in features:
             _ = self.humour
 
@@ -102,14 +106,17 @@ class Engine:
             if isinstance(request, HumourRequest):
                 answers[index] = self.humour.read(request.texts)
             elif isinstance(request, TagsRequest):
-                embeddings = torch.stack([look.embedding for look in fit])
-                answers[index] = self.tagger.suggest(embeddings, request.text, request.count)
+                answers[index] = self._tag(request, fit)
             else:
                 to_write[index] = request, fit[0]
         if to_write:
             asked, shown = zip(*to_write.values(), strict=True)
             answers |= zip(to_write, self.composer.compose(asked, self.eyes.scenes(shown)), strict=True)
         return [answers[index] for index in range(len(requests))]
+
+    def _tag(self, request: TagsRequest, looks: Sequence[Look]) -> list[str]:
+        printed = " | ".join(scene.printed_words for scene in self.eyes.scenes([x for x in looks if x.has_words]))
+        return self.tagger.suggest(request, torch.stack([x.regions for x in looks]), printed, self.gate.are_clean)
 
     def sweep(self) -> None:
         if "eyes" in vars(self):

@@ -26,10 +26,14 @@ HAS_WORDS = 0.4
 class Look:
     """Holds only what comes from the picture itself, so that it can be shared between chats."""
 
-    embedding: Tensor
+    regions: Tensor
     rating: dict[str, float]
     content: Tensor | Scene
     """The pixels, until they have been described."""
+
+    @property
+    def has_words(self) -> bool:
+        return self.rating["words"] > HAS_WORDS
 
 
 class Eyes:
@@ -44,7 +48,7 @@ class Eyes:
         return Describer(self._settings.describer, self._runtime)
 
     def look(self, files: Sequence[bytes]) -> list[Look | Refusal]:
-        keys = in_parallel(lambda data: hashlib.sha256(data).digest(), files)
+        keys = [hashlib.sha256(data).digest() for data in files]
         found: dict[bytes, Look | Refusal] = {key: look for key in keys if (look := self.looks.get(key))}
         unseen = {key: data for key, data in zip(keys, files, strict=True) if key not in found}
         pictures = {}
@@ -54,14 +58,14 @@ class Eyes:
             else:
                 pictures[key] = picture
         if pictures:
-            embeddings, _ = self._embedder.survey(list(pictures.values()))
-            for (key, picture), embedding in zip(pictures.items(), embeddings, strict=True):
-                found[key] = self.looks[key] = Look(embedding, self._rater.rate(embedding), picture)
+            surveyed = self._embedder.survey(list(pictures.values()))
+            for (key, picture), regions in zip(pictures.items(), surveyed, strict=True):
+                found[key] = self.looks[key] = Look(regions, self._rater.rate(regions[0]), picture)
         return [found[key] for key in keys]
 
     def scenes(self, looks: Sequence[Look]) -> list[Scene]:
         if pixels := {look: look.content for look in looks if not isinstance(look.content, Scene)}:
-            have_words = [look.rating["words"] > HAS_WORDS for look in pixels]
+            have_words = [look.has_words for look in pixels]
             for look, scene in zip(pixels, self.describer.describe(list(pixels.values()), have_words), strict=True):
                 look.content = scene
         return [look.content for look in looks if isinstance(look.content, Scene)]

@@ -37,20 +37,16 @@ class FormGuide:
         self._tokenizer = tokenizer
         pieces = tokenizer.decode_batch([[token] for token in range(vocabulary_size)])
         self._words = {token: piece[1:] for token, piece in enumerate(pieces) if re.fullmatch(" [A-Za-z]+", piece)}
-        self._line_ends = [token for token, piece in enumerate(pieces) if "\n" in piece] + [end]
-        self._word_syllables = torch.zeros(vocabulary_size)
-        self._word_syllables[list(self._words)] = torch.tensor([syllables(w) or 1.0 for w in self._words.values()])
+        line_ends = [token for token, piece in enumerate(pieces) if "\n" in piece] + [end]
+        word_syllables = torch.zeros(vocabulary_size)
+        word_syllables[list(self._words)] = torch.tensor([syllables(w) or 1.0 for w in self._words.values()])
         # With words barred, the writer would reach for these and spell a word out after them.
-        self._blanks = [token for token, piece in enumerate(pieces) if not piece.strip(" ") and token != end]
-        self._haiku_bars = [self._barred(left).to(device) for left in range(max(HAIKU) + 1)]
-
-    def _barred(self, syllables_left: int) -> Tensor:
-        barred = self._word_syllables > syllables_left
-        barred[self._blanks] = True
-        barred[self._line_ends] = syllables_left > 0
-        if syllables_left == 1:
-            barred[[token for token, word in self._words.items() if word.lower() in DANGLING]] = True
-        return barred
+        blanks = [token for token, piece in enumerate(pieces) if not piece.strip(" ") and token != end]
+        # A row for each number of syllables left in the line.
+        barred = word_syllables > torch.arange(max(HAIKU) + 1)[:, None]
+        barred[:, blanks], barred[0, line_ends], barred[1:, line_ends] = True, False, True
+        barred[1, [token for token, word in self._words.items() if word.lower() in DANGLING]] = True
+        self._haiku_bars = barred.to(device)
 
     @functools.cached_property
     def _by_sound(self) -> dict[str | None, list[int]]:

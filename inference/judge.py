@@ -26,9 +26,15 @@ def features(drafts: Drafts) -> Tensor:
     return torch.cat([mean, states[rows, ends - 1], fluency], 1)
 
 
+def habits(draft: str) -> set[str]:
+    """A reply's words, and its two-word opening."""
+    words = words_of(reply_in(draft))
+    return {*words, " ".join(words[:2])}
+
+
 def wear(drafts: Sequence[str], tolls: Mapping[str, float]) -> Tensor:
     """A pet word can pass the rubric each time, and still wear thin in a chat."""
-    return torch.tensor([sum(tolls.get(word, 0.0) for word in set(words_of(reply_in(draft)))) for draft in drafts])
+    return torch.tensor([sum(tolls.get(habit, 0.0) for habit in habits(draft)) for draft in drafts])
 
 
 class Judge:
@@ -39,5 +45,5 @@ class Judge:
         self._tolls = notes["tolls"][kind]
 
     def score(self, drafts: Drafts) -> Tensor:
-        """The grade that each is expected to get, from 0 to 3, less the tolls on its pet words."""
+        """The merit that each is expected to have, less the tolls on its pet words."""
         return (features(drafts) @ self._weight + self._bias).cpu() - wear(drafts.texts, self._tolls)

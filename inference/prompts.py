@@ -11,7 +11,7 @@ from deadpan.inference.types import Form, Heat
 
 FORM_NAMES: dict[Form, str] = {"free": "Free verse", "haiku": "Haiku", "rhyme": "Rhyming quatrain"}
 MOST_QUOTED_CHARACTERS = 160
-PLAN_START, LEAD_END = " (", ":"
+PLAN_START, PLAN_END, LEAD_END = " (", "):", ":"
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,9 @@ class Runtime:
         """Whether precision is already being traded for speed on a processor that multiplies bfloat16 natively."""
         return self.quantised and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
+    def in_cpu_bfloat16(self) -> torch.autocast:
+        return torch.autocast("cpu", enabled=self.has_cpu_bfloat16)
+
     def place(self, tensor: Tensor) -> Tensor:
         return tensor.to(self.device, self.dtype)
 

@@ -9,7 +9,7 @@ from deadpan.inference.backbones import OWN_CODE_ONLY, locate
 from deadpan.inference.english import english_share
 from deadpan.inference.originality import words_of
 from deadpan.inference.runtime import Runtime
-from deadpan.inference.subjects import NOT_PROSE, is_fair
+from deadpan.inference.subjects import NOT_PROSE, is_fair, stems_in
 from deadpan.inference.types import Refusal
 
 UNFIT_PICTURE = 0.5
@@ -53,6 +53,6 @@ class TextGate:
 
     def can_read(self, wish: str, description: str) -> bool:
         """A target or theme may be echoed, so each word must be one that the gate knows or the describer used."""
-        seen = {word.removesuffix("s") for word in words_of(description)}
+        seen = stems_in(description)
         stems = ({word, word.removesuffix("'s").removesuffix("s")} for word in words_of(wish))
         return all(forms & seen or forms & self._vocabulary for forms in stems) and not NOT_PROSE.search(wish)

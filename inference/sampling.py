@@ -23,6 +23,8 @@ class Prompt:
     closers: Sequence[int] = ()
     """Tokens that end a sample and stay in it, once it is `enough` tokens long."""
     enough: int = 0
+    openings: Sequence[Sequence[int]] = ()
+    """The tokens that the first samples must start with."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,11 @@ class Sampler:
         for index, prompt in enumerate(prompts):
             closes_at[index, list(prompt.closers)] = prompt.enough - 1
         closes_at[:, self.end] = 0
+        given = torch.full((len(prompts), count, limit), -1)
+        for some, prompt in zip(given, prompts, strict=True):
+            for row, opening in zip(some, prompt.openings, strict=False):
+                row[: len(opening)] = torch.tensor(opening[:limit])
+        given = given.flatten(0, 1).to(device)
 
         logits, advance = self.steps.begin([prompt.embedded for prompt in prompts], count, limit)
         rows = torch.arange(len(luck), device=device)
@@ -88,7 +95,8 @@ class Sampler:
                 for row, so_far, row_logits in zip(rows.tolist(), tokens[rows, :step].tolist(), logits, strict=True):
                     if steer := prompts[row // count].steer:
                         steer(so_far, row_logits)
-            tokens[rows, step] = chosen = choose_tokens(logits, sampling, luck[rows, step], warmth[rows])
+            drawn = choose_tokens(logits, sampling, luck[rows, step], warmth[rows])
+            tokens[rows, step] = chosen = drawn.where(given[rows, step] < 0, given[rows, step])
             surprisals[rows, step] = -log_odds.gather(1, chosen[:, None])[:, 0]
             finished[rows] = closes_at[rows // count, chosen] <= step
             warmth.masked_fill_(self._ends_lead[tokens[:, step]], sampling.temperature * sampling.cooling)

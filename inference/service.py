@@ -109,7 +109,8 @@ class Service:
                 await self._restart_worker()
             elif waiting := self._commands or self._background:
                 taken = [waiting.popleft() for _ in range(min(len(waiting), self._batch_size))]
-                await self._run([job for job in taken if not job.answer.done()])
+                if wanted := [job for job in taken if not job.answer.done()]:
+                    await self._run(wanted)
             else:
                 self._arrived.clear()
                 await self._arrived.wait()

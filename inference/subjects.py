@@ -91,11 +91,15 @@ def is_fair_target(target: str) -> bool:
     return not any(pattern.search(target) for pattern in (NOT_PROSE, IDENTITY, TABOO, BODY, PERSONAL_TARGET))
 
 
+def stems_in(description: str) -> set[str]:
+    return {word.removesuffix("s") for word in words_of(description)}
+
+
 def keeps_to_the_situation(text: str, description: str) -> bool:
     """Whether a member's words about this picture leave no room for innuendo about the people in it."""
     if not PEOPLE.search(description):
         return True
-    seen = {word.removesuffix("s") for word in words_of(description)}
+    seen = stems_in(description)
     words = (word.removesuffix("'s") for word in words_of(text))
     known = all(word in SITUATION or word.removesuffix("s") in seen for word in words)
     return known and is_fair(text, description, teasing=True)

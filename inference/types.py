@@ -12,6 +12,7 @@ HEATS: tuple[Heat, ...] = get_args(Heat)
 FORMS: tuple[Form, ...] = get_args(Form)
 
 MAX_PICTURE_BYTES = 20_000_000  # The most that Telegram lets a bot download.
+MAX_OWN_TAGS = 50
 MAX_PICTURE_PIXELS = 110_000_000
 TOO_MANY_BYTES = f"That picture is over {MAX_PICTURE_BYTES // 1_000_000} MB, which is my limit."
 
@@ -46,6 +47,8 @@ class TagsRequest:
     pictures: Sequence[bytes]
     text: str = ""
     count: int = 5
+    own: Sequence[str] = ()
+    """The chat's own tags, without their `#`."""
 
 
 @dataclass(frozen=True)

@@ -58,8 +58,9 @@ class Writer:
         tokens: list[int] = self.tokenizer.encode(text, add_special_tokens=False).ids
         return tokens
 
-    def prompt(self, text: str, seed: int, steer: Steer | None = None) -> Prompt:
-        return Prompt(self.decoder.embed([self.start, *self.encode(text)]), seed, steer)
+    def prompt(self, text: str, seed: int, steer: Steer | None = None, openings: Sequence[str] = ()) -> Prompt:
+        embedded = self.decoder.embed([self.start, *self.encode(text)])
+        return Prompt(embedded, seed, steer, openings=list(map(self.encode, openings)))
 
     def write(self, prompts: Sequence[Prompt], sampling: Sampling) -> list[Drafts]:
         """For each prompt, the distinct continuations that came to an end."""

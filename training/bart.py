@@ -58,7 +58,7 @@ class Bart(Generator[Aim]):
         counts = [len(some) for some in branches]
         owners = torch.arange(len(counts)).repeat_interleave(torch.tensor(counts))
         tokens, present = self._tokens([branch.text for some in branches for branch in some])
-        with torch.autocast("cpu", enabled=self.runtime.has_cpu_bfloat16):
+        with self.runtime.in_cpu_bfloat16():
             joint, mask = self._join(sources)
             states = self.bart.get_decoder()(
                 self.bart.prepare_decoder_input_ids_from_labels(tokens),
@@ -74,7 +74,7 @@ class Bart(Generator[Aim]):
 
     @torch.no_grad()
     def write(self, sources: Sequence[Aim], count: int) -> list[list[str]]:
-        with torch.autocast("cpu", enabled=self.runtime.has_cpu_bfloat16):
+        with self.runtime.in_cpu_bfloat16():
             joint, mask = self._join(sources)
             tokens = self.bart.generate(
                 encoder_outputs=BaseModelOutput(joint), attention_mask=mask, num_return_sequences=count

@@ -19,6 +19,7 @@ WRITER = ("imitation", "dip", "reward", "judges")
 BUNDLES = {
     "all": ("rating", "tagger", "humour", *WRITER),
     "writer": WRITER,
+    "hashtags": ("tagger", "cmkp"),
     "roasts": (*WRITER, "visp"),
     "poems": (*WRITER, "poetic", "i2p", "poem_table"),
 }

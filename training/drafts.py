@@ -1,4 +1,4 @@
-"""Samples the newest writer in `--out` on practice scenes that have no grades yet."""
+"""Samples the newest writer in `--out` on practice scenes for which it has no grades, real photos first."""
 
 import json
 from typing import Any
@@ -13,7 +13,7 @@ from deadpan.training.recipe import CORPUS, Run, read_json_lines
 
 HEAT_CYCLE: tuple[Heat, ...] = ("dry", "dry", "gentle", "dry", "spicy")
 FORM_CYCLE: tuple[Form, ...] = ("free", "free", "haiku", "free", "free", "free", "rhyme")
-SCENES_PER_POEM = 3
+SCENES_PER_POEM = 2
 TOGETHER = 12
 COUNT = 10
 BATCH = 4
@@ -27,13 +27,14 @@ def worth_grading(drafter: Drafter, row: dict[str, Any], drafts: Drafts) -> Draf
 
 
 def train(run: Run) -> dict[str, float]:
-    stage = "imitator" if run.output("imitator").exists() and not run.output("writer").exists() else "writer"
+    stage = next((stage for stage in reversed(STAGES) if run.output(stage).exists()), "writer")
     drafter, path = Drafter(run.models.writer, adapter_file(run, stage), run.runtime), run.out / "drafts.jsonl"
     run.out.mkdir(parents=True, exist_ok=True)
     path.touch()
-    done = {row["scene"] for rows in (*map(graded_rows, STAGES), read_json_lines(path)) for row in rows}
+    done = {row["scene"] for rows in (graded_rows(stage), read_json_lines(path)) for row in rows}
     scenes = read_json_lines(CORPUS / "practice-scenes.jsonl")
-    fresh = [scene | {"seed": seed} for seed, scene in enumerate(scenes) if scene["scene"] not in done][: run.limit]
+    fresh = [scene | {"seed": seed} for seed, scene in enumerate(scenes) if scene["scene"] not in done]
+    fresh = sorted(fresh, key=lambda scene: "photo" not in scene)[: run.limit]
     for start in tqdm(range(0, len(fresh), TOGETHER), disable=None):
         some = fresh[start : start + TOGETHER]
         rows = [row | {"heat": HEAT_CYCLE[row["seed"] % len(HEAT_CYCLE)]} for row in some]

@@ -1,11 +1,13 @@
 """The graded drafts, as read by the stage of the writer that wrote them."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors.torch import load_file
+from torch import Tensor
 from tqdm import tqdm
 
 from deadpan.inference import weightfile
@@ -14,13 +16,30 @@ from deadpan.inference.prompts import Scene
 from deadpan.inference.writer import Drafts
 from deadpan.training.recipe import CORPUS, Run, checksum, read_json_lines
 
-STAGES = ("imitator", "writer")
+MADE_BY = {"imitator": "imitation", "apprentice": "reward"}
+STAGES = (*MADE_BY, "writer")
 MEETS_RUBRIC = 2
 Row = dict[str, Any]
+Grade = Callable[[Row], Tensor]
 
 
 def graded_rows(stage: str) -> list[Row]:
-    return read_json_lines(*sorted(CORPUS.glob(f"graded/{stage}-*.jsonl")))
+    paths = sorted(CORPUS.glob(f"graded/{stage}-*.jsonl"))
+    return [row | {"batch": path.stem} for path in paths for row in read_json_lines(path)]
+
+
+def passes(row: Row) -> Tensor:
+    """For each draft, the share of its strict graders who found that it meets the rubric."""
+    return (torch.tensor(row["strict"]) >= MEETS_RUBRIC).float().mean(0)
+
+
+def lenient_grade(row: Row) -> Tensor:
+    return torch.tensor(row["grades"]).float()
+
+
+def strict_merit(row: Row) -> Tensor:
+    """Meeting the rubric counts double, since making sense is easier to learn and worth less."""
+    return torch.tensor(row["strict"]).float().mean(0) + passes(row)
 
 
 def order_of(row: Row) -> Order:
@@ -28,7 +47,7 @@ def order_of(row: Row) -> Order:
 
 
 def adapter_file(run: Run, stage: str) -> Path:
-    return run.made_by("imitation", stage) if stage == "imitator" else run.models.weights_file(stage)
+    return run.made_by(MADE_BY[stage], stage) if stage in MADE_BY else run.models.weights_file(stage)
 
 
 def _cache_file(run: Run, stage: str, row: Row, texts: list[str]) -> Path:

@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from deadpan.inference.runtime import Runtime
 from deadpan.training.policy import Branch, Reading
 from deadpan.training.rollouts import Generator, mean_state, readings
 
@@ -50,8 +51,9 @@ class Words(nn.Embedding):
 class Poet(Generator[Tensor]):
     """Its source is a picture's place in the visual-poetic embedding."""
 
-    def __init__(self, vocabulary: Sequence[str], picture_width: int) -> None:
+    def __init__(self, vocabulary: Sequence[str], picture_width: int, runtime: Runtime) -> None:
         super().__init__()
+        self._quickly = runtime.in_cpu_bfloat16
         self.words, self.dropout = Words(vocabulary), nn.Dropout(DROPOUT)
         self.from_picture = nn.Sequential(nn.LayerNorm(picture_width), nn.Linear(picture_width, WIDTH), nn.Tanh())
         self.gru = nn.GRU(WORD_WIDTH + picture_width, WIDTH, batch_first=True)
@@ -71,21 +73,33 @@ class Poet(Generator[Tensor]):
         tokens, present = self.words.encode([branch.text for some in branches for branch in some])
         pictures = torch.stack(list(sources)).to(tokens.device)
         owners, starts = torch.arange(len(counts)).repeat_interleave(torch.tensor(counts)), self.from_picture(pictures)
-        states, _ = self._advance(F.pad(tokens[:, :-1], (1, 0), value=END), pictures[owners], starts[owners][None])
-        log_odds = -F.cross_entropy(self._logits(states[present]), tokens[present], reduction="none")
+        with self._quickly():
+            states, _ = self._advance(F.pad(tokens[:, :-1], (1, 0), value=END), pictures[owners], starts[owners][None])
+            log_odds = -F.cross_entropy(self._logits(states[present]), tokens[present], reduction="none")
         return readings(log_odds.split(present.sum(1).tolist()), starts, mean_state(states, present), counts)
 
     @torch.no_grad()
     def write(self, sources: Sequence[Tensor], count: int) -> list[list[str]]:
-        pictures = torch.stack(list(sources)).to(self.words.weight.device).repeat_interleave(count, 0)
-        state, tokens = self.from_picture(pictures)[None], [pictures.new_full((len(pictures), 1), END).long()]
-        for _ in range(MAX_TOKENS):
-            states, state = self._advance(tokens[-1], pictures, state)
-            logits = self._logits(states[:, 0]) / TEMPERATURE
-            logits[:, UNKNOWN] = -torch.inf
-            tokens.append(torch.multinomial(logits.softmax(1), 1))
-        poems = [self.words.decode(row) for row in torch.cat(tokens[1:], 1).tolist()]
+        with self._quickly():
+            tokens = self._sample(torch.stack(list(sources)).to(self.words.weight.device).repeat_interleave(count, 0))
+        poems = list(map(self.words.decode, tokens.tolist()))
         return [poems[start : start + count] for start in range(0, len(poems), count)]
+
+    def _sample(self, pictures: Tensor) -> Tensor:
+        state, going = self.from_picture(pictures)[None], torch.arange(len(pictures), device=pictures.device)
+        tokens = going.new_full((len(pictures), MAX_TOKENS + 1), END)
+        for step in range(MAX_TOKENS):
+            states, state = self._advance(tokens[going, step, None], pictures[going], state)
+            logits = self._logits(states[:, 0]).float() / TEMPERATURE
+            logits[:, UNKNOWN] = -torch.inf
+            totals = logits.softmax(1).cumsum(1)
+            # Several times faster than torch.multinomial, which draws a number for every word.
+            chosen = torch.searchsorted(totals, torch.rand_like(totals[:, -1:]) * totals[:, -1:])[:, 0]
+            tokens[going, step + 1] = chosen
+            going, state = going[chosen != END], state[:, chosen != END]
+            if not len(going):
+                break
+        return tokens[:, 1:]
 
 
 class PoemEncoder(nn.Module):

@@ -20,9 +20,9 @@ from deadpan.training.recipe import Run, checksum
 from deadpan.training.rollouts import Generator, imitate, reinforce
 
 RETRIEVED = 2
-BATCH = 64
-PASSES, DISCRIMINATOR_PASSES, ADVERSARIAL_STEPS = 6, 4, 120
-LEARNING_RATE, ADVERSARIAL_RATE = 3e-3, 2e-4
+BATCH, ADVERSARIAL_BATCH = 64, 16
+PASSES, DISCRIMINATOR_PASSES, ADVERSARIAL_STEPS = 3, 2, 60
+LEARNING_RATE, ADVERSARIAL_RATE = 3e-3, 4e-4
 PAIRING_SHARES = {"Dm": 1.0, "Dp": 0.0, "both": 0.8}
 OBJECTIVE = Objective(imitation=0.2, reward=5.0, anchor=0.01)
 
@@ -79,7 +79,7 @@ def train(run: Run) -> dict[str, float]:
     ]
     checkpoint = functools.partial(run.scratch, inputs=checksum(run.output("poetic")))
     vocabulary = vocabulary_of(pool)
-    start = Poet(vocabulary, pictures.shape[1]).to(device)
+    start = Poet(vocabulary, pictures.shape[1], run.runtime).to(device)
     poets: dict[str, Generator[Tensor]] = {"no discriminator": start}
     imitate(start, batched(expanded, BATCH, PASSES), LEARNING_RATE, checkpoint("poet"))
 
@@ -91,7 +91,7 @@ def train(run: Run) -> dict[str, float]:
 
     batches = batched(range(len(pictures)), BATCH, DISCRIMINATOR_PASSES)
     optimise(trainable(judges), batches, loss_of, LEARNING_RATE, checkpoint("discriminators"), checkpoints=3)
-    groups = batched(expanded, BATCH)[:ADVERSARIAL_STEPS]
+    groups = batched(expanded, ADVERSARIAL_BATCH)[:ADVERSARIAL_STEPS]
     for name, share in PAIRING_SHARES.items():
         adversary = Adversary(judges, contest, share)
         poets[name] = reinforce(start, groups, adversary, OBJECTIVE, ADVERSARIAL_RATE, checkpoint(f"poet-{name}"), 1)

@@ -1,4 +1,4 @@
-"""The judges' recipe: linear heads on the writer's states, from rubric labels of its own drafts."""
+"""The judges' recipe: linear heads on the writer's states, from rubric labels of its own drafts, and for digs."""
 
 import zlib
 from collections.abc import Sequence
@@ -12,7 +12,8 @@ from torch import Tensor
 from deadpan.inference import weightfile
 from deadpan.inference.drafter import SAMPLING
 from deadpan.inference.judge import FLUENCY_FEATURES, features, wear
-from deadpan.training.graded import MEETS_RUBRIC, STAGES, Row, read_graded
+from deadpan.training.digs import fit_dig_head
+from deadpan.training.graded import STAGES, Grade, Row, passes, read_graded, strict_merit
 from deadpan.training.recipe import Run
 from deadpan.training.tolls import fit_tolls
 
@@ -25,15 +26,13 @@ FLUENCY_EMPHASIS = 12
 class Labelled:
     rows: list[Row]
     vectors: Tensor
+    grades: Tensor
 
     @classmethod
-    def read(cls, run: Run, stages: Sequence[str], kind: str) -> Self:
-        read = [(row | {"stage": s}, features(drafts)) for s in stages for row, drafts in read_graded(run, s, kind)]
-        return cls([row for row, _ in read], torch.cat([vectors for _, vectors in read]))
-
-    @property
-    def grades(self) -> Tensor:
-        return torch.tensor([grade for row in self.rows for grade in row["grades"]]).float()
+    def read(cls, run: Run, stages: Sequence[str], kind: str, grade: Grade) -> Self:
+        read = [(row, features(drafts)) for s in stages for row, drafts in read_graded(run, s, kind)]
+        rows = [row for row, _ in read]
+        return cls(rows, torch.cat([vectors for _, vectors in read]), torch.cat(list(map(grade, rows))))
 
     def fit(self, chosen: Tensor | slice = slice(None)) -> tuple[Tensor, Tensor]:
         """Ridge regression onto the grade. Fluency is a few features among thousands, so it is penalised less."""
@@ -48,39 +47,39 @@ class Labelled:
     def cross_validate(self) -> list[Tensor]:
         """Each row's scores, from a judge that never saw its scene."""
         scenes = sorted({row["scene"] for row in self.rows}, key=lambda scene: zlib.crc32(scene.encode()))
-        folds = torch.tensor([scenes.index(row["scene"]) % FOLDS for row in self.rows for _ in row["grades"]])
+        folds = torch.tensor([scenes.index(row["scene"]) % FOLDS for row in self.rows for _ in row["drafts"]])
         scores = torch.empty(len(folds))
         for fold in folds.unique():
             weight, bias = self.fit(folds != fold)
             scores[folds == fold] = self.vectors[folds == fold] @ weight + bias
-        return list(scores.split([len(row["grades"]) for row in self.rows]))
+        return list(scores.split([len(row["drafts"]) for row in self.rows]))
 
 
 def ranking_figures(rows: Sequence[Row], scores: Sequence[Tensor], label: str) -> dict[str, float]:
-    good = [torch.tensor(row["grades"]) >= MEETS_RUBRIC for row in rows]
-    picks = [bool(ok[score.argmax()]) for ok, score in zip(good, scores, strict=True)]
+    good = list(map(passes, rows))
+    picks = [float(ok[score.argmax()]) for ok, score in zip(good, scores, strict=True)]
     return {
         f"{label}: scenes": len(rows),
-        f"{label}: a random draft is good": float(torch.stack([ok.float().mean() for ok in good]).mean()),
+        f"{label}: a random draft is good": float(torch.stack([ok.mean() for ok in good]).mean()),
         f"{label}: the pick is good": sum(picks) / len(rows),
-        f"{label}: any draft is good": sum(bool(ok.any()) for ok in good) / len(rows),
-        f"{label}: AUC": roc_auc_score(torch.cat(good), torch.cat(list(scores))),
+        f"{label}: any draft is good": sum(float(ok.max()) for ok in good) / len(rows),
+        f"{label}: AUC": roc_auc_score(torch.cat(good) > 0, torch.cat(list(scores))),
     }
 
 
 def train(run: Run) -> dict[str, float]:
-    tensors: dict[str, Tensor] = {}
-    figures: dict[str, float] = {}
+    tensors, figures = fit_dig_head(run)
     tolls: dict[str, dict[str, float]] = {}
     for kind in SAMPLING:
-        labelled = Labelled.read(run, STAGES, kind)
+        labelled = Labelled.read(run, STAGES, kind, strict_merit)
         tensors[f"{kind}.weight"], tensors[f"{kind}.bias"] = labelled.fit()
         scored = list(zip(labelled.rows, labelled.cross_validate(), strict=True))
-        for stage in STAGES:
-            rows, scores = zip(*(pair for pair in scored if pair[0]["stage"] == stage), strict=True)
-            figures |= ranking_figures(rows, scores, f"{stage}'s {kind}s")
+        # The last batch is the one drawn as in service, so the tolls are fitted to it.
+        for batch in dict.fromkeys(row["batch"] for row in labelled.rows):
+            rows, scores = zip(*(pair for pair in scored if pair[0]["batch"] == batch), strict=True)
+            figures |= ranking_figures(rows, scores, batch)
         tolls[kind] = fit_tolls(rows, scores)
         charged = [some - wear(row["drafts"], tolls[kind]) for row, some in zip(rows, scores, strict=True)]
-        figures |= ranking_figures(rows, charged, f"writer's {kind}s, with tolls")
+        figures |= ranking_figures(rows, charged, f"{batch}, with tolls")
     weightfile.save(run.output("judges"), tensors, run.models.writer, tolls=tolls)
     return figures

@@ -2,13 +2,11 @@
 
 import functools
 import json
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple
 from pathlib import Path
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 from tqdm import tqdm
 
@@ -20,7 +18,6 @@ from deadpan.training.recipe import Run
 
 SAME_PICTURE = 0.92
 CHUNK = 256
-GRID = 2
 DESCRIBED_TOGETHER = 8
 
 
@@ -28,34 +25,22 @@ def listed_photos(run: Run, split: str) -> list[Path]:
     return [run.dataset(name) for name in run.dataset(f"photos/{split}.txt").read_text().split()][: run.limit]
 
 
-def _in_chunks(run: Run, name: str, paths: Sequence[Path], keep: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+def embed_regions(run: Run, paths: Sequence[Path]) -> Tensor:
     embedder = functools.cache(lambda: Embedder(run.models.embedder, run.runtime))
 
     def compute(chunk: Sequence[Path]) -> Tensor:
         pairs = (chunk[at : at + 2] for at in range(0, len(chunk), 2))
-        return torch.cat([keep(*embedder().survey([decode(path.read_bytes()) for path in pair])) for pair in pairs])
+        return torch.cat([embedder().survey([decode(path.read_bytes()) for path in pair]) for pair in pairs])
 
-    chunks = [paths[start : start + CHUNK] for start in range(0, len(paths), CHUNK)]
-    return torch.cat(
-        [
-            run.cached(name, (run.models.embedder, [p.parts[-3:] for p in chunk]), functools.partial(compute, chunk))
-            for chunk in tqdm(chunks, "Photos", disable=None)
-        ]
-    )
+    def cached(chunk: Sequence[Path]) -> Tensor:
+        return run.cached("regions", (run.models.embedder, [p.parts[-3:] for p in chunk]), lambda: compute(chunk))
+
+    starts = tqdm(range(0, len(paths), CHUNK), "Photos", disable=None)
+    return torch.cat([cached(paths[start : start + CHUNK]) for start in starts])
 
 
 def embed_photos(run: Run, paths: Sequence[Path]) -> Tensor:
-    return _in_chunks(run, "photos", paths, lambda embeddings, _patches: embeddings)
-
-
-def embed_regions(run: Run, paths: Sequence[Path]) -> Tensor:
-    """[photo, region, channel], in unit vectors: the whole picture's embedding, then a grid of averaged patches."""
-
-    def keep(embeddings: Tensor, patches: Tensor) -> Tensor:
-        grid = patches.float().cpu().mT.unflatten(2, (math.isqrt(patches.shape[1]), -1))
-        return torch.cat([embeddings[:, None], F.normalize(F.adaptive_avg_pool2d(grid, GRID).flatten(2).mT, dim=2)], 1)
-
-    return _in_chunks(run, "regions", paths, keep)
+    return embed_regions(run, paths)[:, 0]
 
 
 def describe_photos(run: Run, paths: Sequence[Path]) -> list[Scene]:

@@ -21,7 +21,7 @@ from deadpan.training.recipe import Run
 from deadpan.training.unranked import first_drafts
 
 COMMON_NGRAMS = 2000
-WRITER_PICTURES = 60
+WRITER_PICTURES = 48
 
 
 def uncommon_ngrams(poems: Sequence[str], size: int) -> set[tuple[str, ...]]:

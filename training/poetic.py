@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from deadpan.inference import weightfile
+from deadpan.inference.phrases import embed_phrases
 from deadpan.training.loop import batched, optimise, trainable
 from deadpan.training.multim import load_pairs, sentence_means
-from deadpan.training.phrases import embed_phrases
 from deadpan.training.recipe import Run
 
 OBJECTS = """

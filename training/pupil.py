@@ -37,7 +37,7 @@ class Pupil:
         return tokens, spans
 
     def read(self, sources: Sequence[str], branches: Sequence[Sequence[Branch]]) -> list[Reading]:
-        with torch.autocast("cpu", enabled=self._run.runtime.has_cpu_bfloat16), sdpa_kernel(SDPBackend.MATH):
+        with self._run.runtime.in_cpu_bfloat16(), sdpa_kernel(SDPBackend.MATH):
             return list(map(self._read, sources, branches))
 
     def _read(self, prompt: str, branches: Sequence[Branch]) -> Reading:

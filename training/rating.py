@@ -3,7 +3,7 @@
 import tomllib
 
 from deadpan.inference import weightfile
-from deadpan.training.phrases import embed_phrases
+from deadpan.inference.phrases import embed_phrases
 from deadpan.training.recipe import CORPUS, Run
 
 

@@ -1,107 +1,147 @@
-"""The tagger's recipe: start from each tag's text embedding, then learn from what people really tagged."""
+"""The shipped tagger's recipe: tune each tag's text embedding on photos, then train UNIFIED-CO-ATT on top of that."""
 
-import json
-import re
-import zlib
-from collections.abc import Iterator
-from pathlib import Path
+import random
+from collections.abc import Iterator, Sequence
 
 import torch
-from torch import Tensor
+import torch.nn.functional as F
+from torch import Tensor, nn
 
 from deadpan.inference import weightfile
-from deadpan.inference.tagger import SHARPNESS, Tagger, split_words
-from deadpan.training.photos import are_free_to_train_on, embed_photos
-from deadpan.training.phrases import embed_phrases
+from deadpan.inference.coattention import Post
+from deadpan.inference.likeness import SHARPNESS, Likeness, photo_of
+from deadpan.inference.phrases import WordVectors, embed_phrases
+from deadpan.inference.tag_text import mentions, split_words
+from deadpan.inference.tagger import WIDTH, Tagger, source_words
+from deadpan.inference.types import TagsRequest
+from deadpan.inference.unified import Unified
+from deadpan.training.photos import are_free_to_train_on, embed_regions
 from deadpan.training.recipe import CORPUS, Run, read_table
+from deadpan.training.tag_learning import Example, learn, vocabulary_of
+from deadpan.training.tag_posts import Named, Photo, flickr_test, labelled_photos, named_posts
 
-STEPS = 150
-# Posters leave out most tags that are true, so the model is held close to where it started.
-VECTOR_PULL = 0.002
-BIAS_PULL = 0.0005
-
-Post = tuple[Path, set[str]]
-
-
-def flickr_posts(run: Run) -> Iterator[Post]:
-    folder = run.dataset("hashtags/nuswide-cs2108")
-    photos = {path.name: path for path in sorted(folder.glob("*/data/*/*.jpg"))}
-    for listing in sorted(folder.glob("*/*_text_tags.txt")):
-        for name, *tags in filter(None, map(str.split, listing.read_text("utf-8", "replace").split("\n"))):
-            if name in photos:
-                yield photos.pop(name), set(tags)
+STEPS, FOLDS = 60, 3
+VECTOR_PULL, BIAS_PULL = 0.003, 0.3
+UNJUDGED = 0.1  # The weight of a tag that nobody looked at. Most are wrong, but not all.
+PASSES, LEARNING_RATE = 6, 3e-3
+SPELT_FROM_PICTURE = 2
 
 
-def twitter_posts(run: Run) -> Iterator[Post]:
-    for path in sorted(run.dataset("hashtags/mvsa-single/data").glob("*.txt")):
-        yield path.with_suffix(".jpg"), set(re.findall(r"#(\w+)", path.read_text("utf-8", "replace").lower()))
+class Vocabulary:
+    def __init__(self, run: Run) -> None:
+        rows = sorted(read_table(CORPUS / "hashtags.tsv", "\t")[: run.limit], key=lambda row: not row["phrase"])
+        self.tags, self.groups = [row["tag"] for row in rows], [row["group"] for row in rows]
+        self.words = [tuple(split_words(tag)) for tag in self.tags]
+        self._ids = {tag.lower(): index for index, tag in enumerate(self.tags)}
+        self.phrases = [photo_of(row["phrase"]) for row in rows if row["phrase"]]
+
+    def ids(self, tags: Sequence[str]) -> list[int]:
+        return list(dict.fromkeys(self._ids[tag.lower()] for tag in tags if tag.lower() in self._ids))
 
 
-def captioned_photos(run: Run) -> Iterator[Post]:
-    """A word or pair of words counts as a tag when two of a photo's five captions use it."""
-    for split in ("train2017", "val2017"):
-        listing = json.loads(run.dataset(f"photos/coco-photos/annotations/captions_{split}.json").read_bytes())
-        once: dict[int, set[str]] = {}
-        twice: dict[int, set[str]] = {}
-        for row in listing["annotations"]:
-            words = re.findall("(?:hot |teddy )?[a-z]+", row["caption"].lower())  # Neither is an animal.
-            words = [word.replace(" ", "") for word in words]
-            terms = {*words, *map(str.__add__, words, words[1:])}
-            twice.setdefault(row["image_id"], set()).update(terms & once.setdefault(row["image_id"], set()))
-            once[row["image_id"]] |= terms
-        for photo in listing["images"]:
-            yield run.dataset(f"photos/coco-photos/{split}/{photo['file_name']}"), twice[photo["id"]]
+def embedded(run: Run, phrases: Sequence[str]) -> Tensor:
+    rows = {phrase: row for row, phrase in enumerate(dict.fromkeys(phrases))}
+    inputs = (run.models.embedder, list(rows))
+    vectors = run.cached("phrases", inputs, lambda: embed_phrases(list(rows), run.models.embedder, run.runtime))
+    return vectors[[rows[phrase] for phrase in phrases]]
 
 
-def starting_tagger(run: Run) -> Tagger:
-    rows = read_table(CORPUS / "hashtags.tsv", "\t")[: run.limit]
-    phrases = [f"a photo of {row['phrase']}." for row in rows] + [" ".join(split_words(row["tag"])) for row in rows]
-    embedded = run.cached(
-        "phrases", (run.models.embedder, phrases), lambda: embed_phrases(phrases, run.models.embedder, run.runtime)
-    )
-    vectors = torch.nn.functional.normalize(embedded.view(2, len(rows), -1).mean(0), dim=1)
-    return Tagger(vectors, torch.zeros(len(rows)), [row["tag"] for row in rows], [row["group"] for row in rows])
+def verdicts(judged: Sequence[tuple[Sequence[int], Sequence[int]]], count: int) -> tuple[Tensor, Tensor]:
+    """From each post's right and wrong tags, a target and a weight for every tag."""
+    targets, weights = torch.zeros(len(judged), count), torch.full((len(judged), count), UNJUDGED)
+    for row, (right, wrong) in enumerate(judged):
+        targets[row, list(right)], weights[row, [*right, *wrong]] = 1, 1
+        weights[row] *= bool(right or wrong)
+    return targets, weights
 
 
-def fit(tagger: Tagger, embeddings: Tensor, targets: Tensor) -> None:
-    start = tagger.vectors.detach().clone()
-    optimiser = torch.optim.Adam([{"params": [tagger.vectors], "lr": 2e-4}, {"params": [tagger.bias], "lr": 0.03}])
+def verdict_loss(logits: Tensor, examples: Sequence[Example]) -> Tensor:
+    targets, weights = verdicts([(one.right, one.wrong) for one in examples], logits.shape[1])
+    return F.binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum") / len(examples)
+
+
+def fit_likeness(start: Tensor, embeddings: Tensor, targets: Tensor, weights: Tensor) -> Likeness:
+    likeness = Likeness(start.clone(), targets.shape[1])
+    rates = [(likeness.vectors, 2e-4), (likeness.bias, 0.08), (likeness.calibration, 0.03)]
+    optimiser = torch.optim.Adam([{"params": [part], "lr": rate} for part, rate in rates], fused=True)
     for _ in range(STEPS):
-        loss = torch.nn.functional.cross_entropy(tagger(embeddings), targets / targets.sum(1, keepdim=True))
-        drift = (SHARPNESS * (tagger.vectors - start)).square().sum()
+        loss = F.binary_cross_entropy_with_logits(likeness(embeddings), targets, weights, reduction="sum")
+        drift = VECTOR_PULL * (SHARPNESS * (likeness.vectors - start)).square().sum()
         optimiser.zero_grad()
-        (loss + VECTOR_PULL * drift + BIAS_PULL * tagger.bias.square().sum()).backward()
+        (loss + drift + BIAS_PULL * likeness.bias.square().sum()).backward()
         optimiser.step()
+    return likeness.requires_grad_(False)
 
 
-def precision_at_3(tagger: Tagger, embeddings: Tensor, true_tags: list[set[str]]) -> float:
-    """A tag that was not given counts as wrong."""
-    suggested = (tagger.suggest(embedding[None], "", 3) for embedding in embeddings)
-    right = sum(tag[1:].lower() in true for tags, true in zip(suggested, true_tags, strict=True) for tag in tags)
-    return right / max(3 * len(true_tags), 1)
+def examples_of(
+    photos: Sequence[Photo], bare: Sequence[Post], named: Sequence[Named], known: Vocabulary, vectors: WordVectors
+) -> Iterator[Example]:
+    def post_of(picture: int, text: str, printed: str = "") -> Post:
+        words = source_words(text, printed)
+        return Post(words, vectors(words), bare[picture].regions, bare[picture].prior)
+
+    def spelt(picture: int, names: Sequence[tuple[str, ...]]) -> dict[tuple[str, ...], float]:
+        shown = [known.words[tag] for tag in known.ids(photos[picture].right)[:SPELT_FROM_PICTURE]]
+        return dict.fromkeys(shown, 0.2) | dict.fromkeys(names, 1.0)
+
+    for row, photo in enumerate(photos):
+        post, right, said = post_of(row, photo.post), known.ids(photo.right), known.ids(photo.said)
+        passed_over = known.ids(list(mentions([word.lower() for word in post.words])))
+        wrong = [tag for tag in known.ids(photo.wrong) + passed_over if tag not in right + said]
+        if right:
+            # These posts' names are not marked, so the decoder learns nothing from those that have words.
+            yield Example(post, {} if photo.post else spelt(row, []), right + said, wrong)
+    # A written post goes with any photo, so it says nothing about the classifier's tags.
+    chance, plain = random.Random(0), [one.text for one in named if not (one.names or one.is_sign)]
+    for one in named:
+        row = chance.randrange(len(photos))
+        texts = (chance.choice(["", chance.choice(plain)]), one.text) if one.is_sign else (one.text, "")
+        yield Example(post_of(row, *texts), spelt(row, one.names))
+
+
+def flickr_precision(run: Run, tagger: Tagger) -> dict[str, float]:
+    """Of three slots, the share that match a tag of the owner's. An empty slot is wrong."""
+    test = flickr_test(run)
+    regions, request = embed_regions(run, list(test)), TagsRequest([], count=3)
+    ours = [[tag[1:].lower() for tag in tagger.suggest(request, seen[None], "", lambda _: [])] for seen in regions]
+    common = run.dataset("hashtags/harrison/vocab_index.txt").read_text().split()[::2][: run.limit]
+    nearest = (regions[:, 0] @ embedded(run, list(map(photo_of, common))).T).topk(3).indices.tolist()
+    return {
+        f"Flickr precision at 3, {name}": sum(len({*a} & b) for a, b in zip(tags, test.values(), strict=True))
+        / 3
+        / len(test)
+        for name, tags in {"zero-shot": [[common[i] for i in row] for row in nearest], "trained": ours}.items()
+    }
 
 
 def train(run: Run) -> dict[str, float]:
-    tagger = starting_tagger(run)
-    names = [tag.lower() for tag in tagger.tags]
-    flickr, *others = (
-        [post for post in source(run) if not post[1].isdisjoint(names)][: run.limit]
-        for source in (flickr_posts, twitter_posts, captioned_photos)
-    )
-    test = sorted(flickr, key=lambda post: zlib.crc32(post[0].name.encode()))[: min(200, len(flickr) // 3)]
-    posts = [post for post in flickr if post not in test] + [post for source in others for post in source]
-    test_embeddings, embeddings = (embed_photos(run, [path for path, _ in part]) for part in (test, posts))
-    targets = torch.tensor([[name in tags for name in names] for _, tags in posts]).float()
-    usable = are_free_to_train_on(run, embeddings)
+    torch.manual_seed(0)
+    known, photos, named = Vocabulary(run), labelled_photos(run), list(named_posts(run))
+    regions, start = embed_regions(run, [photo.path for photo in photos]), embedded(run, known.phrases)
+    free = are_free_to_train_on(run, regions[:, 0])
+    photos, regions = [photo for photo, is_free in zip(photos, free, strict=True) if is_free], regions[free]
+    judged = verdicts([(known.ids(photo.right), known.ids(photo.wrong)) for photo in photos], len(known.tags))
 
-    before = precision_at_3(tagger, test_embeddings, [tags for _, tags in test])
-    fit(tagger, embeddings[usable], targets[usable])
-    weightfile.save(
-        run.output("tagger"), tagger.state_dict(), run.models.embedder, tags=tagger.tags, groups=tagger.groups
-    )
-    return {
-        "tags": len(names),
-        "posts": int(usable.sum()),
-        "Flickr precision at 3, untrained": before,
-        "Flickr precision at 3": precision_at_3(tagger, test_embeddings, [tags for _, tags in test]),
-    }
+    def fit(chosen: Tensor) -> Likeness:
+        return fit_likeness(start, regions[chosen, 0], *(part[chosen] for part in judged))
+
+    def unseen_priors() -> Tensor:
+        """The network must learn how far to trust the likeness of a photo that it was not tuned on."""
+        priors = torch.empty_like(judged[0])
+        for fold in range(FOLDS):
+            priors[folds == fold] = fit(folds != fold)(regions[folds == fold, 0])
+        return priors
+
+    folds, inputs = torch.arange(len(photos)) % FOLDS, (run.models.embedder, known.tags, photos)
+    vectors, priors = WordVectors(run.models.embedder), run.cached("priors", inputs, unseen_priors)
+    bare = [Post([], torch.empty(0), seen, prior) for seen, prior in zip(regions, priors, strict=True)]
+    examples = list(examples_of(photos, bare, named, known, vectors))
+    vocabulary = vocabulary_of((example.post.words for example in examples), known.words)
+    model = Unified(vocabulary, known.words, start.shape[1], WIDTH)
+    learn(model, examples, PASSES, LEARNING_RATE, run.scratch("tagger", (inputs, named)), verdict_loss)
+
+    tensors = nn.ModuleDict({"likeness": fit(folds >= 0), "model": model}).state_dict()
+    notes = {"tags": known.tags, "groups": known.groups, "vocabulary": vocabulary}
+    weightfile.save(run.output("tagger"), tensors, run.models.embedder, **notes)
+    tagger = Tagger(run.output("tagger"), run.models.embedder, run.runtime)
+    return {"tags": len(known.tags), "photos": len(photos), "posts": len(named)} | flickr_precision(run, tagger)

@@ -1,23 +1,22 @@
-"""Tolls on the words that writer and judge together would otherwise use in reply after reply."""
+"""Tolls on the words and openings that writer and judge together would otherwise use in reply after reply."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from torch import Tensor
 
-from deadpan.inference.drafter import reply_in
-from deadpan.inference.judge import wear
-from deadpan.inference.originality import words_of
+from deadpan.inference.judge import habits, wear
 from deadpan.training.examples import load_rounds
 from deadpan.training.graded import Row, order_of
 
-ALLOWANCE = 0.08
-ROUNDS = 40
+ALLOWANCE = 0.25
+COMMONEST_OPENING = 0.18  # Of picks among ten drafts. With the service's sixteen, it is about half that.
+ROUNDS = 80
 STEP = 0.5
 
 
 def shares(drafts: Iterable[str]) -> dict[str, float]:
-    replies = [set(words_of(reply_in(draft))) for draft in drafts]
+    replies = list(map(habits, drafts))
     return {word: count / len(replies) for word, count in Counter(w for reply in replies for w in reply).items()}
 
 
@@ -31,5 +30,6 @@ def fit_tolls(rows: Sequence[Row], scores: Sequence[Tensor]) -> dict[str, float]
         picked = shares(row["drafts"][int(some.argmax())] for row, some in zip(rows, charged, strict=True))
         # A word that is common in the corpus is grammar, and no habit.
         excess = {w: picked.get(w, 0) - 1.3 * usual.get(w, 0) - ALLOWANCE for w in sorted({*picked, *tolls})}
+        excess |= {opening: picked.get(opening, 0) - COMMONEST_OPENING for opening in excess if " " in opening}
         tolls = {word: toll for word in excess if (toll := tolls.get(word, 0) + STEP * excess[word]) > 0}
     return tolls

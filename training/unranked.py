@@ -1,4 +1,4 @@
-"""One draft for each order, with no judge: what the papers' tables ask of a generator."""
+"""One draft for each order, with no notebook and no judge: what the papers' tables ask of a generator."""
 
 from collections.abc import Sequence
 
@@ -20,5 +20,5 @@ def first_drafts(run: Run, stage: str, orders: Sequence[Order]) -> list[str]:
     return [
         reply_in(drafts.texts[0]) if drafts.texts else ""
         for start in range(0, len(orders), BATCH // DRAWN)
-        for drafts in drafter.draft(orders[start : start + BATCH // DRAWN], DRAWN)
+        for drafts in drafter.draft(orders[start : start + BATCH // DRAWN], DRAWN, from_notebook=0)
     ]

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from deadpan.inference.drafter import Order
 from deadpan.inference.humour import MessageEncoder
+from deadpan.inference.phrases import embed_phrases
 from deadpan.training.bart import Aim, Bart
 from deadpan.training.baseline import Baseline
 from deadpan.training.dip import load_dip
@@ -20,7 +21,6 @@ from deadpan.training.incongruity import Dip
 from deadpan.training.loop import batched
 from deadpan.training.m2sag import Triple, clean, load_triples
 from deadpan.training.photos import describe_photos, embed_regions
-from deadpan.training.phrases import embed_phrases
 from deadpan.training.policy import Branch, Group, Objective
 from deadpan.training.recipe import Run, checksum, read_table
 from deadpan.training.rollouts import imitate, reinforce

@@ -76,11 +76,15 @@ def _slash_command(run: Run, name: str, shown_name: str) -> app_commands.Command
         # Typing "#" opens Discord's list of channels, so it may be left out.
         await run(interaction, name, re.sub(r"#*([^\s#,]+)", r"#\1", hashtags), member=member)
 
+    @app_commands.describe(hashtags="One or more hashtags")
+    async def own(interaction: discord.Interaction, hashtags: app_commands.Range[str, 1, MAX_ARGUMENT_LENGTH]) -> None:
+        await run(interaction, name, hashtags)
+
     async def without_options(interaction: discord.Interaction) -> None:
         await run(interaction, name)
 
     with_options: dict[str, Any] = {"roast": roast, "poem": poem, "tags": tags, "funniest": funniest}
-    with_options |= {"block": block, "unblock": block}
+    with_options |= {"block": block, "unblock": block, "addtag": own, "removetag": own}
     callback = with_options.get(name, without_options)
     return app_commands.Command(name=shown_name, description=COMMANDS[name], callback=callback)
 

@@ -175,6 +175,18 @@ async def test_blocked_hashtags_are_never_offered(room):
     assert "Blocked hashtags: #dog" in (await room.set("Moderation")).text
 
 
+async def test_a_chats_own_hashtags_reach_the_tagger_at_once(room, inference):
+    assert "Only a moderator" in (await room.ask(BOB, "addtag", "#Mine")).text
+    assert (await room.ask(ANN, "addtag", "#SoupClub, #Суп soupclub2")).text == "Added here: #SoupClub #Суп #soupclub2"
+    await room.ask(ANN, "removetag", "#SOUPCLUB2")
+    for unusable in ("", "#2024", "#ok @everyone", "#" + "a" * 31):
+        assert "hashtag" in (await room.ask(ANN, "addtag", unusable)).text
+    room.say(BOB, picture=b"p")
+    await room.ask(BOB, "tags")
+    assert list(inference.requests[-1].own) == ["SoupClub", "Суп"]
+    assert "own hashtags: #SoupClub #Суп" in (await room.set("Moderation")).text
+
+
 async def test_a_block_that_names_nothing_usable_gets_a_hint(room):
     assert "Point /block at a member" in (await room.ask(ANN, "block", "@bob")).text
     assert "anonymous" in (await room.ask(ANN, "block", member=ANONYMOUS)).text

@@ -63,6 +63,13 @@ REPOSITORIES = {
         "data/3.txt": "#broken",
         "data/3.jpg": "not a picture",
     },
+    "yuewang-cuhk/CMKP": {
+        "data/tw_mm_s1/valid_src.txt": "soup<sep>lunch<sep>url\n",
+        "data/tw_mm_s1/test_src.txt": "stew<sep>dinner<sep>url\n",
+        "sh/sample_pred/best_pred.txt": "dinner\n",
+    },
+    "minstone/HARRISON-Dataset": {"HARRISON/vocab_index.txt": "soup   0\n"},
+    "cardiffnlp/tweeteval": {"datasets/emoji/val_text.txt": "soup #lunch\nwe are #1\n"},
     "Obmutescence/COCO-MINI": {
         "annotations/captions_train2017.json": captions(1, 8),
         "train2017/000000000001.jpg": picture(),

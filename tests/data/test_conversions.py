@@ -9,6 +9,8 @@ LAYOUT = {
     "hashtags/nuswide-cs2108": "test/data/dog/3_3.jpg test/test_text_tags.txt train/data/cat/1_1.jpg "
     "train/train_text_tags.txt",
     "hashtags/mvsa-single": "data/1.jpg data/1.txt",
+    "hashtags/cmkp": "best_pred.txt tw_mm_s1/test_src.txt tw_mm_s1/valid_src.txt",
+    "hashtags/harrison": "vocab_index.txt",
     "photos/coco-captions": "captions_val2017.json",
     "photos/multim-poem": "images/0.jpg images/2.jpg multim_poem.json pairs.csv",
     "photos/imagenet-samples": "n01_cook's_hat.JPEG",
@@ -25,6 +27,7 @@ LAYOUT = {
     "humour/ccl2020": "cn_train.csv en_train.csv",
 }
 TEXTS = {
+    "hashtags/tweeteval-emoji/val_text.txt": "soup #lunch\n",
     "photos/dev.txt": "photos/coco-photos/val2017/000000000003.jpg\nphotos/text-pictures/memes/abc.jpg\n",
     "photos/multim-poem/pairs.csv": "picture_file,poem_id,upstream_file\nimages/0.jpg,0,7.jpg\nimages/2.jpg,2,5.jpg\n",
     "sarcasm/mmsd2/extract/extract_all": f"['{TWEET}', 'rain']\n",

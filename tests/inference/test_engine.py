@@ -37,10 +37,32 @@ def test_each_request_in_a_mixed_batch_gets_its_own_answer(engine):
     assert "cat" in " ".join(roast).lower()
     assert len(set(roast)) == len(roast) > 1  # "Another" has another joke to give.
     assert "isn't a picture" in str(broken)
-    assert any("Coffee" in tag for tag in tags)
+    assert {"#Coffee", "#Espresso"} & {*tags}
     assert {"cup", "coffee", "espresso"} & set(words_of(poem[0]))
     assert "I'll pass" in str(unkind)
     assert ordered == plain
+
+
+def test_a_polite_dig_in_the_caption_is_declined(engine):
+    [answer] = engine.answer([RoastRequest(ASTRONAUT, "she is well past her best before date, bless her")])
+    assert "I'll pass" in str(answer)
+
+
+def test_a_name_in_the_post_becomes_a_tag_and_a_tag_in_the_post_is_not_repeated(engine):
+    texts = ["first lap of Lake Bled with Biscuit", "#cats", "welcome to Fucking Idiot Beach"]
+    named, tagged, rude = engine.answer([TagsRequest([CAT], text) for text in texts])
+    assert named[0] == "#LakeBled"
+    assert "#Cat" in named
+    assert "#Biscuit" not in named
+    assert not {"#Cat", "#Cats", "#CatLife"} & {*tagged}
+    assert "Idiot" not in " ".join(rude)
+
+
+def test_a_chats_own_tags_come_first_when_the_picture_or_the_words_suit_them(engine):
+    own = ["TabbyTuesday", "EspressoClub", "Guild7"]
+    cat, coffee = engine.answer([TagsRequest([CAT], own=own), TagsRequest([COFFEE], "guild 7 meetup", own=own)])
+    assert [tag for tag in cat if tag[1:] in own] == [cat[0]] == ["#TabbyTuesday"]
+    assert {*coffee[:2]} == {"#EspressoClub", "#Guild7"}
 
 
 def test_running_out_of_memory_means_a_smaller_batch(engine, monkeypatch):

@@ -9,10 +9,11 @@ from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration
 from deadpan.inference.backbones import locate
 from deadpan.training.cli import TRAINING_BACKBONES
 from deadpan.training.graded import STAGES, graded_rows
-from deadpan.training.recipe import CORPUS, read_table
+from deadpan.training.recipe import CORPUS, read_json_lines
 
 PHOTOS = Path(skimage.data.data_dir)
 PICTURES = ["chelsea.png", "coffee.png", "rocket.jpg", "coins.png", "brick.png", "horse.png"]
+REHEARSED_PHOTOS = 12
 
 
 def add_sarcasm(write, copy):
@@ -33,6 +34,24 @@ def add_sarcasm(write, copy):
     write("sarcasm/isarcasmeval/test/task_A_En_test.csv", "text,sarcastic\nlove mud,1\nit is muddy,0\n")
     captions = [{"image_id": 1, "caption": text} for text in ("A red bus.", "A bus on a road.")]
     write("photos/coco-captions/captions_val2017.json", json.dumps({"annotations": captions}))
+
+
+def add_hashtags(write, copy):
+    for number, row in enumerate(read_json_lines(CORPUS / "photo-tags.jsonl")[:REHEARSED_PHOTOS]):
+        copy(PICTURES[number % len(PICTURES)] if number else "astronaut.png", row["photo"])
+    copy("astronaut.png", "held-out.jpg")
+    for split in ("dev", "test"):
+        write(f"photos/{split}.txt", "held-out.jpg")
+    copy("chelsea.png", "hashtags/nuswide-cs2108/train/data/any/0.jpg")
+    write("hashtags/nuswide-cs2108/train/train_text_tags.txt", "0.jpg      cat\n")
+    write("hashtags/harrison/vocab_index.txt", "cat   0\nsea   1\nbus   2\n")
+    write("hashtags/tweeteval-emoji/val_text.txt", "lunch with @user #friends\n")
+    write("hashtags/cmkp/best_pred.txt", "sea view;cat\ncat\n")
+    for split in ("valid", "test"):
+        folder = f"hashtags/cmkp/tw_mm_s1/{split}"
+        write(f"{folder}_src.txt", "a sea view<sep>sea view<sep>url\nnap<sep>cats;nap<sep>url\n")
+        write(f"{folder}_ocr_final.txt", "hotel\n\n")
+        write(f"{folder}_attribute_cleaned.txt", "water sky\ncat\n")
 
 
 def add_poems(write, copy):
@@ -72,17 +91,6 @@ def data(tmp_path):
         write(name, "")
         shutil.copy(PHOTOS / photo, tmp_path / name)
 
-    tag = read_table(CORPUS / "hashtags.tsv", "\t")[0]["tag"].lower()
-    for index, photo in enumerate(["chelsea.png", "coffee.png", "rocket.jpg"]):
-        copy(photo, f"hashtags/nuswide-cs2108/train/data/any/{index}.jpg")
-    write("hashtags/nuswide-cs2108/train/train_text_tags.txt", "".join(f"{n}.jpg      {tag}\n" for n in range(3)))
-    copy("astronaut.png", "hashtags/mvsa-single/data/1.jpg")
-    write("hashtags/mvsa-single/data/1.txt", f"look #{tag}")
-    for split in ("train2017", "val2017"):
-        write(f"photos/coco-photos/annotations/captions_{split}.json", '{"images": [], "annotations": []}')
-    for split in ("dev", "test"):
-        write(f"photos/{split}.txt", "hashtags/mvsa-single/data/1.jpg")
-
     messages = [{"text": text, "laughs": text == "a pun"} for text in ("hi", "a pun", "ok", "fine", "bye")]
     write(
         "humour/foc-slack/threads.jsonl", "\n".join(json.dumps({"id": f"t{n}", "messages": messages}) for n in range(9))
@@ -90,6 +98,7 @@ def data(tmp_path):
     write("humour/hahackathon/hahackathon_train.csv", "text,is_humor\na pun,1\nthe news,0\n")
     for language in ("en", "cn"):
         write(f"humour/ccl2020/{language}_train.csv", "Sentence,Label\na quip,1\nhello,0\n")
+    add_hashtags(write, copy)
     add_sarcasm(write, copy)
     add_poems(write, copy)
     return tmp_path

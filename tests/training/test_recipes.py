@@ -33,15 +33,18 @@ def train(capsys, *arguments):
 def test_rating_tagger_and_humour(data, tmp_path, capsys):
     out = tmp_path / "out"
     train(capsys, "rating", "--out", out, "--limit", 2)
-    tagger, _ = train(capsys, "tagger", "humour", "--data", data, "--out", out, "--limit", 30)
-    assert tagger["posts"] == 2  # Of four, one is held out and one is a listed test photo.
+    tagger, cmkp = train(capsys, "hashtags", "--data", data, "--out", out, "--limit", 12)
+    assert tagger["photos"] == 11  # The other is a copy of a test photo.
+    assert cmkp["the authors' predictions: MAP@5"] == 75
+    assert cmkp["classifier only: F1@1"] > 0
+    train(capsys, "humour", "--data", data, "--out", out, "--limit", 30)
 
     engine = Engine(ModelSettings(weights=str(out)))
-    assert len(engine.tagger.tags) == 30
+    assert len(engine.tagger.tags) == 12
     tags, (pun, plain) = engine.answer(
         [TagsRequest([(PHOTOS / "coffee.png").read_bytes()]), HumourRequest(["a pun", "ok"])]
     )
-    assert tags[0].startswith("#")
+    assert all(tag[1:] in engine.tagger.tags for tag in tags)
     assert pun.wit > plain.wit
 
 

@@ -52,6 +52,42 @@ def catalogue() -> list[DataSet]:
             ],
         ),
         DataSet(
+            "hashtags/cmkp",
+            hashtags.cmkp,
+            [
+                Upstream(
+                    "yuewang-cuhk/CMKP",
+                    "4e8348283fad9a2a4c605959c79bc2922171b753",
+                    "",
+                    ("data/tw_mm_s1/valid_*.txt", "data/tw_mm_s1/test_*.txt", "sh/sample_pred/best_pred.txt"),
+                )
+            ],
+        ),
+        DataSet(
+            "hashtags/harrison",
+            copy,
+            [
+                Upstream(
+                    "minstone/HARRISON-Dataset",
+                    "efa6e77728876aec29ae71045d654bb1ab76744c",
+                    "HARRISON",
+                    ("vocab_index.txt",),
+                )
+            ],
+        ),
+        DataSet(
+            "hashtags/tweeteval-emoji",
+            hashtags.tweeteval,
+            [
+                Upstream(
+                    "cardiffnlp/tweeteval",
+                    "4fbd22cd78421f05b1ecdb4fc5725bc7a7bd8f66",
+                    "datasets/emoji",
+                    ("val_text.txt",),
+                )
+            ],
+        ),
+        DataSet(
             "photos/coco-photos",
             photos.coco,
             [

@@ -28,3 +28,14 @@ def mvsa(out: Path, source: Path) -> None:
         tagged = HASHTAG.search(tweet.read_text("utf-8", "replace"))
         if tagged and picture.exists() and shrink(picture, out / "data" / picture.name, 256, 72):
             shutil.copyfile(tweet, out / "data" / tweet.name)
+
+
+def cmkp(out: Path, source: Path) -> None:
+    shutil.copytree(source / "data/tw_mm_s1", out / "tw_mm_s1")
+    shutil.copyfile(source / "sh/sample_pred/best_pred.txt", out / "best_pred.txt")
+
+
+def tweeteval(out: Path, source: Path) -> None:
+    """Keeps the tweets that have a hashtag."""
+    tweets = (source / "val_text.txt").read_text("utf-8").split("\n")
+    (out / "val_text.txt").write_text("".join(f"{tweet}\n" for tweet in tweets if HASHTAG.search(tweet)), "utf-8")

@@ -52,6 +52,7 @@ async def test_a_moderator_blocks_members_and_hashtags_but_changes_no_setting(di
     assert (await ask(bob, "tags", picture=photo)).text == "#GoldenHour"
     await ask(MODERATOR, "unblock", member=ann)
     assert (await ask(ann, "tags", picture=photo)).text == "#GoldenHour"
+    assert (await ask(MODERATOR, "addtag", hashtags="SoupClub")).text == "Added here: #SoupClub"
     assert "Only an admin" in (await ask(MODERATOR, "settings")).text
 
 
