@@ -43,6 +43,7 @@ from deadpan.inference.types import Inference, Refusal
 
 log = logging.getLogger(__name__)
 SWEEP_SECONDS = 60
+REMEMBERED_REQUESTS = 2000  # A platform repeats only its latest updates.
 
 
 class Bot:
@@ -63,7 +64,7 @@ class Bot:
         self._desk = Desk(
             settings, store, self._gate, self._pictures, funniest, self._fame, self._moderation, self._forget_member
         )
-        self._seen: TTLCache[tuple[Place, str], bool] = TTLCache(10_000, DAY)
+        self._seen: TTLCache[tuple[Place, str], bool] = TTLCache(REMEMBERED_REQUESTS, DAY)
 
     async def __aenter__(self) -> Self:
         self._sweeper = asyncio.create_task(self._sweep_forever())

@@ -115,8 +115,8 @@ class Engine:
         return [answers[index] for index in range(len(requests))]
 
     def _tag(self, request: TagsRequest, looks: Sequence[Look]) -> list[str]:
-        printed = " | ".join(scene.printed_words for scene in self.eyes.scenes([x for x in looks if x.has_words]))
-        return self.tagger.suggest(request, torch.stack([x.regions for x in looks]), printed, self.gate.are_clean)
+        regions, printed = torch.stack([look.regions for look in looks]), " | ".join(self.eyes.printed_words(looks))
+        return self.tagger.suggest(request, regions, printed, self.gate.are_clean)
 
     def sweep(self) -> None:
         if "eyes" in vars(self):

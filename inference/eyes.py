@@ -19,7 +19,8 @@ from deadpan.inference.types import Refusal
 
 CACHED_PICTURES = 64
 CACHE_SECONDS = 600
-HAS_WORDS = 0.4
+# A sign in the background may give a hashtag, but would distract the writer.
+HAS_WORDS, IS_ABOUT_ITS_WORDS = 0.1, 0.4
 
 
 @dataclass(eq=False)
@@ -64,6 +65,15 @@ class Eyes:
         return [found[key] for key in keys]
 
     def scenes(self, looks: Sequence[Look]) -> list[Scene]:
+        return [
+            scene if look.rating["words"] > IS_ABOUT_ITS_WORDS else Scene(scene.description)
+            for look, scene in zip(looks, self._described(looks), strict=True)
+        ]
+
+    def printed_words(self, looks: Sequence[Look]) -> list[str]:
+        return [scene.printed_words for scene in self._described([look for look in looks if look.has_words])]
+
+    def _described(self, looks: Sequence[Look]) -> list[Scene]:
         if pixels := {look: look.content for look in looks if not isinstance(look.content, Scene)}:
             have_words = [look.has_words for look in pixels]
             for look, scene in zip(pixels, self.describer.describe(list(pixels.values()), have_words), strict=True):

@@ -12,7 +12,7 @@ from deadpan.inference.coattention import Post, Read
 from deadpan.inference.likeness import Likeness, photo_of
 from deadpan.inference.phrases import WordVectors, embed_phrases
 from deadpan.inference.runtime import Runtime
-from deadpan.inference.tag_text import HASHTAG, as_tag, mentions, post_words, split_words
+from deadpan.inference.tag_text import HASHTAG, as_tag, is_valid, mentions, post_words, split_words
 from deadpan.inference.types import TagsRequest
 from deadpan.inference.unified import Unified
 
@@ -63,7 +63,7 @@ class Tagger:
             *(name for name, is_clean in zip(names, clean, strict=True) if is_clean),
             *self._known(logits.sigmoid()),
         ]
-        taken, chosen = HASHTAG.findall(request.text), list[str]()
+        taken, chosen = list(filter(is_valid, HASHTAG.findall(request.text))), list[str]()
         for tag in offered:
             if len(chosen) < request.count and not any(self._repeats(tag, other) for other in taken + chosen):
                 chosen.append(tag)

@@ -13,6 +13,16 @@ MOST_TAG_WORDS = 5
 AGGREGATED_TAGS = 5
 
 
+def _best_of_each(chances: Tensor, owners: Tensor, beam: int, least: float) -> tuple[Tensor, Tensor]:
+    """The rows and columns of each owner's `beam` best chances that are over `least`."""
+    best, columns = chances.topk(min(beam, chances.shape[1]))
+    ranked = best.flatten().argsort(descending=True)
+    rows = ranked // best.shape[1]
+    ranks = F.one_hot(owners[rows]).cumsum(0).gather(1, owners[rows, None])[:, 0]
+    kept = (ranks <= beam) & (best.flatten()[ranked] > least)
+    return rows[kept], columns.flatten()[ranked[kept]]
+
+
 class Unified(nn.Module):
     def __init__(self, vocabulary: Sequence[str], tags: Sequence[Sequence[str]], source_width: int, width: int) -> None:
         super().__init__()
@@ -41,9 +51,8 @@ class Unified(nn.Module):
         spelt = self._spellings[tags][..., : before.shape[1]]
         in_play = (F.pad(spelt[..., :-1], (1, 0), value=END) == before[:, None]).cumprod(2)
         beliefs = (beliefs[..., None] * in_play).mT
-        trust = (
-            self.trust(torch.stack([beliefs.amax(2), beliefs.sum(2), (before != END).float()], 2)) - doubt
-        ).sigmoid()
+        signs = torch.stack([beliefs.amax(2), beliefs.sum(2), (before != END).float()], 2)
+        trust = (self.trust(signs) - doubt).sigmoid()
         return spelt.mT, trust * F.normalize(beliefs, p=1, dim=2)
 
     def forward(self, read: Read, before: Tensor, aggregating: bool) -> tuple[Tensor, Tensor, Tensor]:
@@ -87,13 +96,7 @@ class Unified(nn.Module):
                 if words[1:] and chance > least:
                     found[owner][tuple(names[owner][slot] for slot in words[1:])] = chance
             following[:, [END, UNKNOWN]] = 0
-            best, slots = following.topk(min(beam, following.shape[1]))
-            ranked = best.flatten().argsort(descending=True)
-            ranks = (
-                F.one_hot(owners[ranked // best.shape[1]]).cumsum(0).gather(1, owners[ranked // best.shape[1], None])
-            )
-            kept = ranked[(ranks[:, 0] <= beam) & (best.flatten()[ranked] > least)]
-            parents = kept // best.shape[1]
-            owners, chances = owners[parents], best.flatten()[kept]
-            before = torch.cat([before[parents], slots.flatten()[kept, None]], 1)
+            parents, slots = _best_of_each(following, owners, beam, least)
+            owners, chances = owners[parents], following[parents, slots]
+            before = torch.cat([before[parents], slots[:, None]], 1)
         return [dict(sorted(some.items(), key=lambda item: -item[1])) for some in found]

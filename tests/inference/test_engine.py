@@ -49,11 +49,12 @@ def test_a_polite_dig_in_the_caption_is_declined(engine):
 
 
 def test_a_name_in_the_post_becomes_a_tag_and_a_tag_in_the_post_is_not_repeated(engine):
-    texts = ["first lap of Lake Bled with Biscuit", "#cats", "welcome to Fucking Idiot Beach"]
+    texts = ["first lap of Lake Bled with Biscuit", "#cats #_", "welcome to Fucking Idiot Beach"]
     named, tagged, rude = engine.answer([TagsRequest([CAT], text) for text in texts])
     assert named[0] == "#LakeBled"
     assert "#Cat" in named
     assert "#Biscuit" not in named
+    assert tagged
     assert not {"#Cat", "#Cats", "#CatLife"} & {*tagged}
     assert "Idiot" not in " ".join(rude)
 
