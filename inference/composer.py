@@ -13,7 +13,14 @@ from deadpan.inference.prompts import Scene
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.safety import TextGate
 from deadpan.inference.settings import ModelSettings
-from deadpan.inference.subjects import PEOPLE, gets_personal, is_fair, keeps_to_the_situation, may_be_asked_for
+from deadpan.inference.subjects import (
+    PEOPLE,
+    gets_personal,
+    is_fair,
+    keeps_to_the_situation,
+    may_be_asked_for,
+    points_at_someone,
+)
 from deadpan.inference.types import PoemRequest, Refusal, RoastRequest
 from deadpan.inference.writer import Drafts
 
@@ -53,7 +60,10 @@ class Composer:
     def _is_personal(self, request: RoastRequest, description: str) -> bool:
         if gets_personal(request.target, request.text, description):
             return True
-        return bool(PEOPLE.search(description)) and self._digs.is_dig(request.text)
+        if PEOPLE.search(description):
+            return self._digs.is_dig(request.text)
+        words = f"{request.target} {request.text}".strip()
+        return points_at_someone(words, description) and self._digs.is_dig(words)
 
     def _write(self, orders: Sequence[Order]) -> list[list[str]]:
         replies: list[list[str]] = [[] for _ in orders]

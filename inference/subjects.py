@@ -49,6 +49,8 @@ PEOPLE = _any_of(
     skateboarder snowboarder cyclist runner fan team mother father gentleman face portrait human model blonde
     """
 )
+SPOKEN_OF = _any_of("him them hes shes bloke gent dude lad chap fella bro mate mum mom dad brother sister wife husband")
+PETS = _any_of("dog puppy puppie cat kitten kitty pet animal bird parrot horse rabbit hamster fish lizard turtle")
 NOT_PROSE = re.compile(r"[^\n -~À-ÿ‘’“”–—…]|[@#<>\\|`*_{}\[\]]|://|\w\.[a-z]{2,}|(?<!\w)/\w")
 EPITHET = _any_of(
     r"""
@@ -109,6 +111,11 @@ def may_be_asked_for(target: str, description: str) -> bool:
     """A member's own target is held to more than one that the writer chose."""
     brief = len(words_of(target)) <= MOST_TARGET_WORDS
     return brief and is_fair_target(target) and keeps_to_the_situation(target, description)
+
+
+def points_at_someone(request: str, description: str) -> bool:
+    """The describer may overlook a person whom the member means. A pet is often "he" too."""
+    return bool(PEOPLE.search(request) or SPOKEN_OF.search(request)) and not PETS.search(description)
 
 
 def gets_personal(target: str, post: str, description: str) -> bool:

@@ -44,8 +44,9 @@ def test_each_request_in_a_mixed_batch_gets_its_own_answer(engine):
 
 
 def test_a_polite_dig_in_the_caption_is_declined(engine):
-    [answer] = engine.answer([RoastRequest(ASTRONAUT, "she is well past her best before date, bless her")])
-    assert "I'll pass" in str(answer)
+    dig = "she is well past her best before date, bless her"
+    for answer in engine.answer([RoastRequest(ASTRONAUT, dig), RoastRequest(COFFEE, dig)]):
+        assert "I'll pass" in str(answer)
 
 
 def test_a_name_in_the_post_becomes_a_tag_and_a_tag_in_the_post_is_not_repeated(engine):

@@ -7,6 +7,7 @@ from deadpan.inference.subjects import (
     is_fair_target,
     keeps_to_the_situation,
     may_be_asked_for,
+    points_at_someone,
 )
 
 PERSON, DOG = "A man is feeding a goat.", "A dog on a rug."
@@ -58,3 +59,9 @@ def test_a_personal_request_is_declined_but_an_ordinary_caption_is_not():
     assert gets_personal("", "do a fat joke", PERSON)
     assert not gets_personal("", "Sam at the petting zoo!", PERSON)
     assert not gets_personal("its nose", "", DOG)
+
+
+def test_a_member_can_point_at_someone_whom_the_describer_missed():
+    assert points_at_someone("the bloke by the stall", "A street.")
+    assert not points_at_someone("the stall", "A street.")
+    assert not points_at_someone("look at him", DOG)
