@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := adapters bot inference training
 
-.PHONY: run test lint
+.PHONY: run doctor test lint
 
 run: .venv/.installed
 	$(BIN)/deadpan run --config config.toml
+
+doctor: .venv/.installed
+	$(BIN)/deadpan doctor --config config.toml
 
 test: .venv/.installed-dev
 	$(BIN)/pytest

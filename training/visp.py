@@ -17,6 +17,7 @@ from deadpan.inference.phrases import embed_phrases
 from deadpan.training.bart import Aim, Bart
 from deadpan.training.baseline import Baseline
 from deadpan.training.dip import load_dip
+from deadpan.training.graded import STAGES
 from deadpan.training.incongruity import Dip
 from deadpan.training.loop import batched
 from deadpan.training.m2sag import Triple, clean, load_triples
@@ -82,7 +83,7 @@ def train(run: Run) -> dict[str, float]:
     scenes = describe_photos(run, pictures)
     orders = [Order(scene, seed, wish=aims[seed].target) for seed, scene in enumerate(scenes)]
     rows["baseline"] = Baseline(run.models.writer, run.runtime).write(orders)
-    rows |= {stage: first_drafts(run, stage, orders) for stage in ("imitator", "writer")}
+    rows |= {stage: first_drafts(run, stage, orders) for stage in STAGES}
     (run.out / "visp.json").write_text(json.dumps(rows, indent=1))
 
     detect, auc = independent_detector(run)
