@@ -1,5 +1,6 @@
 """UNIFIED-CO-ATT's first half: reads a post's words against its picture, and scores every known tag."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -46,7 +47,7 @@ def padded(rows: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
 
 
 def attention(queries: Tensor, states: Tensor, present: Tensor) -> Tensor:
-    scores = queries @ states.mT * states.shape[2] ** -0.5
+    scores = queries @ states.mT / math.sqrt(states.shape[2])
     return scores.masked_fill(~present[:, None], -torch.inf).softmax(2)
 
 

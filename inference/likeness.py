@@ -24,7 +24,8 @@ class Likeness(nn.Module):
         known = SHARPNESS * embeddings @ self.vectors.T
         own = known if vectors is self.vectors else SHARPNESS * embeddings @ vectors.T
         relative, absolute, offset, _ = self.calibration
-        return relative * (own - known.logsumexp(1, keepdim=True)) + absolute * own + offset
+        log_odds: Tensor = relative * (own - known.logsumexp(1, keepdim=True)) + absolute * own + offset
+        return log_odds
 
     def forward(self, embeddings: Tensor) -> Tensor:
         unseen = self.calibration[3].expand(len(embeddings), len(self.bias) - len(self.vectors))

@@ -26,8 +26,8 @@ def post_words(text: str) -> list[str]:
 
 
 def shape_of(word: str) -> int:
-    kinds = (str.isdigit, str.islower, str.istitle, str.isupper, lambda w: w.lower() != w, lambda w: w[:1].isalpha())
-    return next((shape for shape, fits in enumerate(kinds) if fits(word)), SHAPES - 1)
+    fits = [word.isdigit(), word.islower(), word.istitle(), word.isupper(), word.lower() != word, word[:1].isalpha()]
+    return [*fits, True].index(True)
 
 
 def split_words(tag: str) -> list[str]:

@@ -78,7 +78,7 @@ class Unified(nn.Module):
         known = spelt < len(self.vocabulary)
         chances = generated.gather(2, (spelt * known)[..., None])[..., 0] * known
         chances = chances + (copied * (slots == spelt[..., None])).sum(2)
-        return -((chances + 1e-9).log() * (F.pad(before[:, 1:] != END, (1, 0), value=True))).sum(1)
+        return -torch.sum((chances + 1e-9).log() * F.pad(before[:, 1:] != END, (1, 0), value=True), 1)
 
     @torch.no_grad()
     def search(

@@ -36,7 +36,7 @@ def vocabulary_of(texts: Iterable[Sequence[str]], tags: Iterable[Sequence[str]])
 def choice_loss(logits: Tensor, examples: Sequence[Example]) -> Tensor:
     picks = [(row, tag, 1 / len(one.right)) for row, one in enumerate(examples) for tag in one.right]
     rows, tags, shares = torch.tensor(picks).view(-1, 3).T
-    return (F.cross_entropy(logits[rows.long()], tags.long(), reduction="none") * shares).sum() / len(examples)
+    return torch.sum(F.cross_entropy(logits[rows.long()], tags.long(), reduction="none") * shares) / len(examples)
 
 
 def spelling_loss(model: Unified, read: Read, examples: Sequence[Example], aggregating: bool) -> Tensor:
