@@ -4,7 +4,6 @@ import hmac
 import time
 from collections import Counter, defaultdict
 from contextlib import AbstractAsyncContextManager
-from dataclasses import asdict
 from typing import Any
 
 from aiohttp import web
@@ -16,7 +15,7 @@ from deadpan.adapters.listening import listening
 from deadpan.bot.config import ServeSettings
 from deadpan.bot.hashtags import MAX_ALBUM_PICTURES
 from deadpan.bot.memory import MAX_TEXT_LENGTH
-from deadpan.bot.ranking import READING_BATCH
+from deadpan.bot.ranking import MARGIN, STRETCH
 from deadpan.inference import wire
 from deadpan.inference.remote import REFUSED
 from deadpan.inference.tag_text import is_valid
@@ -32,6 +31,7 @@ from deadpan.inference.types import (
 )
 
 MAX_BODY_BYTES = MAX_ALBUM_PICTURES * MAX_PICTURE_BYTES * 4 // 3 + 100_000
+MAX_LINES = STRETCH + 2 * MARGIN
 MAX_CHARACTERS = 2 * MAX_ALBUM_PICTURES * MAX_TEXT_LENGTH
 
 
@@ -55,8 +55,8 @@ def _check_size(request: Request) -> None:
     """One oversized request must not hold up, or time out, the models that everyone shares."""
     texts = [value for value in vars(request).values() if isinstance(value, str)]
     if isinstance(request, HumourRequest):
-        if len(texts := list(request.texts)) > READING_BATCH:
-            raise Refusal(f"Send at most {READING_BATCH} texts at a time.")
+        if len(texts := [line.text for line in request.lines]) > MAX_LINES:
+            raise Refusal(f"Send at most {MAX_LINES} lines at a time.")
     elif isinstance(request, TagsRequest):
         if not (0 < len(request.pictures) <= MAX_ALBUM_PICTURES and request.count > 0):
             raise Refusal(f"Send 1 to {MAX_ALBUM_PICTURES} pictures, and a count of 1 or more.")
@@ -75,7 +75,8 @@ class Api:
     async def answer(self, http: web.Request) -> web.Response:
         job, start = http.match_info["job"], time.perf_counter()
         try:
-            outcome, status, body = "answered", 200, {"answer": await self._ask(*wire.decode(job, await http.read()))}
+            answer = await self._ask(*wire.decode(job, await http.read()))
+            outcome, status, body = "answered", 200, wire.Answered(answer=answer).model_dump(mode="json")
         except Refusal as refusal:
             outcome, status, body = "refused", REFUSED, {"error": str(refusal)}
         except ValidationError as error:
@@ -102,7 +103,7 @@ class Api:
     async def _ask(self, request: Request, background: bool) -> Any:
         _check_size(request)
         if isinstance(request, HumourRequest):
-            return [asdict(reading) for reading in await self._inference.humour(request, background=background)]
+            return await self._inference.humour(request, background=background)
         if isinstance(request, TagsRequest):
             return await self._inference.tags(request, background=background)
         return await self._inference.write(request)

@@ -2,16 +2,19 @@
 
 import argparse
 import asyncio
+import io
 import json
 import sys
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
 from deadpan.adapters.card_files import prepare_folder, save_card
-from deadpan.adapters.threads import Thread, read_threads
+from deadpan.adapters.threads import MAX_LINES_BYTES, Thread, read_threads
 from deadpan.bot.assembly import choose_inference
 from deadpan.bot.card import draw_card
 from deadpan.bot.commands import check_argument
@@ -95,8 +98,21 @@ def _describe_winner(thread: Thread, ranking: Ranking) -> str:
     return "".join(character if character.isprintable() else " " for character in line)
 
 
+def _threads_in(file: str) -> Iterator[Thread | Refusal]:
+    try:
+        with Path(file).open("rb") as opened:
+            stream = opened if opened.seekable() else io.BytesIO(opened.read(MAX_LINES_BYTES + 1))
+            size = stream.seek(0, io.SEEK_END)
+            with tqdm(total=size, unit="B", unit_scale=True, leave=False, disable=None) as progress:
+                for thread in read_threads(stream):
+                    yield thread
+                    progress.update(stream.tell() - progress.n)
+    except OSError as error:
+        yield Refusal(error.strerror)
+
+
 async def _answer_threads(file: str, models: RunningInference) -> AsyncIterator[Answer]:
-    for thread in read_threads(Path(file)):
+    for thread in _threads_in(file):
         try:
             if isinstance(thread, Refusal):
                 raise thread
@@ -123,10 +139,11 @@ async def answer_files(arguments: argparse.Namespace, settings: ModelSettings) -
         ):
             refused = "error" in answer.fields
             status |= refused
-            if arguments.json:
-                print(json.dumps(answer.fields), flush=True)
-            else:
-                print(answer.for_people, file=sys.stderr if refused else sys.stdout, flush=True)
+            with tqdm.external_write_mode():
+                if arguments.json:
+                    print(json.dumps(answer.fields), flush=True)
+                else:
+                    print(answer.for_people, file=sys.stderr if refused else sys.stdout, flush=True)
     finally:
         await models.close()
     return status

@@ -1,6 +1,7 @@
 """The commands that keep running: `deadpan run` and `deadpan serve`."""
 
 import asyncio
+import importlib.util
 import logging
 import os
 import signal
@@ -15,6 +16,7 @@ from deadpan.adapters.page.server import serve as serve_page
 from deadpan.adapters.telegram.client import connect as connect_telegram
 from deadpan.bot.assembly import running_bot, secret, service_token
 from deadpan.bot.config import Config
+from deadpan.inference.asking import Asking
 from deadpan.inference.service import Service
 from deadpan.inference.types import SetupError
 
@@ -62,9 +64,19 @@ async def run(config: Config) -> int:
         return await _until_stopped(*connections)
 
 
+def _models_to_serve(config: Config) -> Asking:
+    if not config.serve.ray_address:
+        return Service(config.models)
+    if not importlib.util.find_spec("ray"):
+        raise SetupError("serve.ray_address needs Ray. In the checkout, run: pip install '.[ray]'")
+    from deadpan.inference.replicas import Replicas
+
+    return Replicas(config.models, config.serve.ray_address, config.serve.replicas)
+
+
 async def serve(config: Config) -> int:
     check_exposure(config.serve, service_token())
     _announce_start()
-    async with Service(config.models) as service, serve_api(service, config.serve, service_token()) as url:
+    async with _models_to_serve(config) as service, serve_api(service, config.serve, service_token()) as url:
         print(f"The models are at {url}", flush=True)
         return await _until_stopped()

@@ -1,35 +1,29 @@
-"""Reads conversations from files: JSON Lines, Telegram Desktop exports and DiscordChatExporter exports."""
+"""Reads conversations from files: JSON Lines, or a chat's export, which is streamed."""
 
+import codecs
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
-from pathlib import Path
-from typing import Any
+from itertools import chain
+from typing import Any, BinaryIO
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+import ijson
+from pydantic import NonNegativeInt, ValidationError
 
-from deadpan.bot.events import Chat, Message, Person, Picture, Place
-from deadpan.bot.laughter import is_laughing_emoji
+from deadpan.adapters.exports import PLACE, DiscordMessage, Record, TelegramMessage
+from deadpan.bot.events import Message, Person
 from deadpan.bot.ranking import split_conversations
 from deadpan.inference.types import Refusal
 
-MAX_FILE_BYTES = 200_000_000
-PLACE = Place(Chat("file", ""))
+MAX_LINES_BYTES = 200_000_000
+
+Event = tuple[str, str, Any]
 
 
 @dataclass(frozen=True)
 class Thread:
     id: Any
     messages: list[Message]
-
-
-async def _not_included() -> bytes:
-    raise Refusal("An export's pictures are not read.")
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
 class PlainMessage(Record):
@@ -42,110 +36,67 @@ class PlainThread(Record):
     id: Any
     messages: list[PlainMessage]
 
-    def threads(self) -> list[Thread]:
+    def translate(self) -> Thread:
         messages = [
             Message(str(index), PLACE, Person(one.speaker, one.speaker), 0, one.text or "", laughs=one.laughs or 0)
             for index, one in enumerate(self.messages)
         ]
-        return [Thread(self.id, messages)]
+        return Thread(self.id, messages)
 
 
-class TelegramSpan(Record):
-    text: str
+def read_threads(file: BinaryIO) -> Iterator[Thread | Refusal]:
+    """Each thread in order, or why it could not be read. A bad line does not stop the ones after it."""
+    try:
+        yield from _read_export(file) if _is_export(file) else _read_lines(file)
+    except UnicodeDecodeError:
+        yield Refusal("The file is not UTF-8 text. Save it as UTF-8.")
+    except ijson.JSONError:
+        yield Refusal("The rest of the export is cut off, or is not valid JSON in UTF-8.")
+    except Refusal as refusal:
+        yield refusal
 
 
-class TelegramReaction(Record):
-    emoji: str = ""
-    count: NonNegativeInt
+def _events(file: BinaryIO) -> Iterator[Event]:
+    file.seek(0)
+    file.seek(len(codecs.BOM_UTF8) if file.read(3) == codecs.BOM_UTF8 else 0)
+    events: Iterator[Event] = ijson.parse(file)
+    return events
 
 
-class TelegramMessage(Record):
-    id: str
-    type: str = "message"
-    date: datetime | None = None
-    date_unixtime: int | None = None
-    sender: str | None = Field(default=None, alias="from")
-    from_id: str | None = None
-    text: str | list[str | TelegramSpan] = ""
-    photo: str | None = None
-    reply_to_message_id: str | None = None
-    reactions: list[TelegramReaction] = []
-
-    def translate(self) -> Message:
-        return Message(
-            self.id,
-            PLACE,
-            Person(self.from_id or self.sender, self.sender or "Deleted account", is_bot=self.type != "message"),
-            self.date_unixtime or (self.date.timestamp() if self.date else 0),
-            self.text
-            if isinstance(self.text, str)
-            else "".join(s if isinstance(s, str) else s.text for s in self.text),
-            [Picture(_not_included)] if self.photo else [],
-            self.reply_to_message_id,
-            laughs=max((one.count for one in self.reactions if is_laughing_emoji(one.emoji)), default=0),
-        )
+def _is_export(file: BinaryIO) -> bool:
+    """An export is one object, whose messages have times where a plain thread's have a speaker."""
+    keys = set()
+    try:
+        for path, event, value in _events(file):
+            if event == "map_key":
+                keys.add(f"{path}.{value}")
+            if ".chats" in keys:
+                raise Refusal("This is a whole Telegram account. Export one chat instead.")
+            if event == "start_array" and not path:
+                return False
+            if (path, event) in {("messages.item", "end_map"), ("", "end_map")}:
+                break
+    except ijson.JSONError:
+        pass  # If it was meant as JSON Lines, their reader names the place.
+    signs = {".guild", ".type", "messages.item.timestamp", "messages.item.date"}
+    return bool(keys & signs) and "messages.item.speaker" not in keys
 
 
-class DiscordAuthor(Record):
-    id: str
-    name: str
-    nickname: str | None = None
-    is_bot: bool = Field(default=False, alias="isBot")
+def _read_export(file: BinaryIO) -> Iterator[Thread]:
+    def messages() -> Iterator[Message]:
+        for index, item in enumerate(ijson.items(_events(file), "messages.item")):
+            shape = DiscordMessage if isinstance(item, dict) and "content" in item else TelegramMessage
+            try:
+                yield shape.model_validate(item).translate()
+            except ValidationError as error:
+                raise _refusal_for(error, "messages", index) from None
+
+    return (Thread(talk[0].id, talk) for talk in split_conversations(messages()))
 
 
-class DiscordEmoji(Record):
-    name: str = ""
-
-
-class DiscordReaction(Record):
-    emoji: DiscordEmoji
-    count: NonNegativeInt
-
-
-class DiscordReference(Record):
-    message_id: str | None = Field(default=None, alias="messageId")
-
-
-class DiscordMessage(Record):
-    id: str
-    type: str = "Default"
-    timestamp: datetime
-    content: str = ""
-    author: DiscordAuthor
-    attachments: list[object] = []
-    reference: DiscordReference | None = None
-    reactions: list[DiscordReaction] = []
-
-    def translate(self) -> Message:
-        is_automatic = self.author.is_bot or self.type not in {"Default", "Reply"}
-        return Message(
-            self.id,
-            PLACE,
-            Person(self.author.id, self.author.nickname or self.author.name, is_automatic),
-            self.timestamp.timestamp(),
-            self.content,
-            [Picture(_not_included)] if self.attachments else [],
-            self.reference.message_id if self.reference else None,
-            laughs=max((one.count for one in self.reactions if is_laughing_emoji(one.emoji.name)), default=0),
-        )
-
-
-class TelegramExport(Record):
-    messages: list[TelegramMessage]
-
-    def threads(self) -> list[Thread]:
-        return _conversations([message.translate() for message in self.messages])
-
-
-class DiscordExport(Record):
-    messages: list[DiscordMessage]
-
-    def threads(self) -> list[Thread]:
-        return _conversations([message.translate() for message in self.messages])
-
-
-def _conversations(messages: list[Message]) -> list[Thread]:
-    return [Thread(conversation[0].id, conversation) for conversation in split_conversations(messages)]
+def _refusal_for(error: ValidationError, *under: object) -> Refusal:
+    problem = error.errors()[0]
+    return Refusal(f"{'.'.join(map(str, chain(under, problem['loc'])))}: {problem['msg']}")
 
 
 def _parse(document: object) -> list[Thread]:
@@ -153,51 +104,26 @@ def _parse(document: object) -> list[Thread]:
         return [thread for item in document for thread in _parse(item)]
     if not isinstance(document, dict):
         raise Refusal('expected an object like {"id": ..., "messages": [...]}')
-    if "chats" in document:
-        raise Refusal("this is a whole Telegram account. Export one chat instead.")
-    shape = DiscordExport if "guild" in document else TelegramExport if _is_telegram(document) else PlainThread
     try:
-        return shape.model_validate(document).threads()
+        return [PlainThread.model_validate(document).translate()]
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise Refusal(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+        raise _refusal_for(error) from None
 
 
-def _is_telegram(document: dict[str, Any]) -> bool:
-    messages = document.get("messages")
-    first = messages[0] if isinstance(messages, list) and messages else None
-    return "type" in document and isinstance(first, dict) and "speaker" not in first
-
-
-def read_threads(path: Path) -> Iterator[Thread | Refusal]:
-    """Each thread in order, or why it could not be read. A bad line does not stop the ones after it."""
-    try:
-        text = _read_text(path)
-    except Refusal as refusal:
-        yield refusal
-        return
-    lines = text.split("\n")
-    # An export is one document spread over many lines.
-    is_one_document = text.lstrip().partition("\n")[0].strip() in {"{", "["}
-    for number, document in enumerate([text] if is_one_document else lines, 1):
+def _read_lines(file: BinaryIO) -> Iterator[Thread | Refusal]:
+    if file.seek(0, 2) > MAX_LINES_BYTES:
+        raise Refusal(f"The file is over {MAX_LINES_BYTES // 1_000_000} MB. Split it.")
+    file.seek(0)
+    lines = ((n, line) for n, line in enumerate(codecs.iterdecode(file, "utf-8-sig"), 1) if line.strip())
+    if not (first := next(lines, None)):
+        raise Refusal("The file is empty.")
+    is_one_document = first[1].strip() in {"{", "["}
+    if is_one_document:
+        first = first[0], first[1] + file.read().decode()
+    for number, document in chain([first], lines):
         try:
-            if document.strip():
-                yield from _parse(json.loads(document))
+            yield from _parse(json.loads(document.rstrip()))
         except json.JSONDecodeError as error:
             yield Refusal(f"line {number + error.lineno - 1}: not valid JSON ({error.msg}, column {error.colno})")
         except (Refusal, RecursionError, ValueError) as cause:
             yield Refusal(str(cause) if is_one_document else f"line {number}: {cause}")
-
-
-def _read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise Refusal(f"The file is over {MAX_FILE_BYTES // 1_000_000} MB. Export a shorter period.")
-        text = path.read_text("utf-8-sig")
-    except OSError as error:
-        raise Refusal(error.strerror) from None
-    except UnicodeDecodeError:
-        raise Refusal("The file is not UTF-8 text. Save it as UTF-8.") from None
-    if not text.strip():
-        raise Refusal("The file is empty.")
-    return text

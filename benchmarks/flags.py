@@ -5,6 +5,7 @@ python -m benchmarks.flags SPLIT
 
 import argparse
 import asyncio
+import io
 from collections import Counter
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from deadpan.training.recipe import read_json_lines
 async def main(split: str) -> None:
     path, counts = Path(__file__).parent / f"quality/conversations-{split}.jsonl", Counter[str]()
     async with Service(ModelSettings(), ["humour"]) as models:
-        for case, thread in zip(read_json_lines(path), read_threads(path), strict=True):
+        for case, thread in zip(read_json_lines(path), read_threads(io.BytesIO(path.read_bytes())), strict=True):
             flagged = (await rank(thread.messages, models)).flagged
             counts[case["kind"]] += 1
             counts["jokes"] += case["joke"] is not None

@@ -1,44 +1,86 @@
-"""Times each feature through each interface, beside stock transformers. From the checkout, on a quiet machine:
+"""Times each feature through each interface, beside its peers. From the checkout, on a quiet Linux machine:
 
-python -m benchmarks.speed [--repeats N]
+python -m benchmarks.speed [--repeats N] [--llama-cpp CHECKOUT] [--parts PART...]
+
+CHECKOUT is llama.cpp's source, with llama-server compiled for this processor in its build folder.
 """
 
 import argparse
 import asyncio
+import itertools
+import json
+import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from contextlib import AsyncExitStack, closing
+from pathlib import Path
 
-import psutil
-
-from benchmarks.timing import HEADING, HUGE, measure
+from benchmarks.timing import HEADING, HUGE, THUMBNAIL, measure
+from deadpan.adapters.api import serve_api
 from deadpan.adapters.discord.client import connect as connect_discord
 from deadpan.adapters.page.server import serve
 from deadpan.adapters.telegram.client import connect as connect_telegram
-from deadpan.bot.config import BotSettings, PageSettings, TelegramSettings
+from deadpan.bot.config import BotSettings, PageSettings, ServeSettings, TelegramSettings
 from deadpan.bot.core import Bot
 from deadpan.bot.events import Chat, Message, Person, Place
 from deadpan.bot.ranking import rank
 from deadpan.bot.store import Store
+from deadpan.inference.remote import RemoteService
 from deadpan.inference.service import Service
 from deadpan.inference.settings import ModelSettings
-from deadpan.inference.types import PoemRequest, RoastRequest, TagsRequest
-from deadpan.training.recipe import CORPUS, read_table
+from deadpan.inference.types import Inference, PoemRequest, RoastRequest, TagsRequest
+from deadpan.training.recipe import read_json_lines
 from tests.adapters.discord.fake import FakeDiscord
 from tests.adapters.discord.model import User
 from tests.adapters.page.driver import Tab, chromium
 from tests.adapters.telegram.fake_server import FakeTelegram
 
+PARTS = ("library", "crowd", "http", "chats", "commands", "peers")
+CROWD = 32
+SETTINGS = ModelSettings(queue_size=CROWD)
+TALK = [
+    one for row in read_json_lines(Path(__file__).parent / "quality/conversations-dev.jsonl") for one in row["messages"]
+]
+
+
+def thread(count: int) -> list[Message]:
+    place = Place(Chat("", ""))
+    return [Message(str(n), place, Person(one["speaker"], ""), 0, one["text"]) for n, one in enumerate(TALK[:count])]
+
+
+def features(models: Inference) -> dict:
+    return {
+        "roast": lambda photo: models.write(RoastRequest(photo, seed=0)),
+        "poem": lambda photo: models.write(PoemRequest(photo, seed=0)),
+        "tags": lambda photo: models.tags(TagsRequest([photo])),
+        "funniest of 5": lambda _: rank(thread(5), models),
+        "funniest of 500": lambda _: rank(thread(500), models),
+    }
+
 
 async def through_the_library(service: Service, repeats: int) -> None:
-    await measure("roast", repeats, lambda photo: service.write(RoastRequest(photo, seed=0)))
-    await measure("poem", repeats, lambda photo: service.write(PoemRequest(photo, seed=0)))
-    await measure("tags", repeats, lambda photo: service.tags(TagsRequest([photo])))
-    await measure("tags, 48 megapixels", repeats, lambda photo: service.tags(TagsRequest([photo])), HUGE)
-    lines = [row["text"] for row in read_table(CORPUS / "chat-lines.tsv", "\t")]
-    for count in (5, 500):
-        thread = [Message(str(n), Place(Chat("", "")), Person(str(n % 3), ""), 0, lines[n]) for n in range(count)]
-        await measure(f"funniest, {count} messages", repeats, lambda _, thread=thread: rank(thread, service))
+    asks = features(service)
+    for name, ask in asks.items():
+        await measure(name, repeats, ask)
+    for name, (label, size) in itertools.product(("roast", "tags"), {"thumbnail": THUMBNAIL, "48 MP": HUGE}.items()):
+        await measure(f"{name}, {label}", repeats, asks[name], size)
+
+
+async def for_a_crowd(service: Service) -> None:
+    for name in ("roast", "tags"):
+        ask = features(service)[name]
+        await measure(
+            f"{name}, {CROWD} at once", 1, lambda *photos, ask=ask: asyncio.gather(*map(ask, photos)), photos=CROWD
+        )
+
+
+async def through_http(service: Service, repeats: int) -> None:
+    server = serve_api(service, ServeSettings(port=0), "")
+    async with server as url, RemoteService(ModelSettings(server_url=url), "") as remote:
+        for name, ask in features(remote).items():
+            await measure(f"{name}, over HTTP", repeats, ask)
 
 
 async def through_the_chats(service: Service, repeats: int) -> None:
@@ -52,41 +94,88 @@ async def through_the_chats(service: Service, repeats: int) -> None:
         await stack.enter_async_context(connect_discord(bot, discord.settings, discord.token))
         await stack.enter_async_context(connect_telegram(bot, TelegramSettings(api_url=telegram.url), telegram.token))
         url = await stack.enter_async_context(serve(bot, PageSettings(port=0)))
-        tab, group = await Tab.open(await stack.enter_async_context(chromium()), url, seconds=60), telegram.group()
+        tab = await Tab.open(await stack.enter_async_context(chromium()), url, seconds=60)
 
-        async def on_discord(photo: bytes) -> None:
-            asked = await discord.slash(User("ann"), discord.general, "roast", picture=discord.file("a.jpg", photo))
+        async def on_discord(command: str, photo: bytes) -> None:
+            asked = await discord.slash(User("ann"), discord.general, command, picture=discord.file("a.jpg", photo))
             await asked.answer(seconds=60)
 
-        async def on_telegram(photo: bytes) -> None:
-            group.photo(telegram.user("Ann"), photo, "/roast")
+        async def on_telegram(command: str, photo: bytes) -> None:
+            group = telegram.group()  # A new one, or the wait would be for Telegram's limit on messages to a group.
+            group.photo(telegram.user("Ann"), photo, f"/{command}")
             await group.next_reply(60)
 
-        await measure("roast on Discord", repeats, on_discord)
-        await measure("roast on Telegram", repeats, on_telegram)
-        await measure("roast on the page", repeats, lambda photo: tab.ask("/roast", photo))
+        async def on_the_page(command: str, photo: bytes) -> None:
+            await tab.ask(f"/{command}", photo)
+
+        for name, ask in {"Discord": on_discord, "Telegram": on_telegram, "the page": on_the_page}.items():
+            for command in ("roast", "poem", "tags"):
+                await measure(f"{command}, on {name}", repeats, lambda photo, a=ask, c=command: a(c, photo))
 
 
-async def main(repeats: int) -> None:
-    settings, start = ModelSettings(), time.perf_counter()
-    async with Service(settings) as service:
-        print(f"Models loaded in {time.perf_counter() - start:.1f} s\n\n{HEADING}")
-        await through_the_library(service, repeats)
-        await through_the_chats(service, repeats)
-        resident = psutil.Process(service.process.pid).memory_info().rss / 2**30
+async def through_the_command_line(repeats: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "input")
 
+        async def run(command: str, photo: bytes) -> None:
+            file.write_bytes(json.dumps({"id": 0, "messages": TALK[:5]}).encode() if command == "funniest" else photo)
+            subprocess.run([Path(sys.executable).with_name("deadpan"), command, file], check=True, capture_output=True)
+
+        for command in ("--help", "roast", "poem", "tags", "funniest"):
+            await measure(f"`deadpan {command}`, with loading", repeats, lambda photo, c=command: run(c, photo))
+
+
+async def time_peers(repeats: int, llama_cpp: Path | None) -> None:
     from benchmarks.stock import Stock
+    from deadpan.inference.backbones import quieten_transformers
     from deadpan.inference.runtime import Runtime
 
-    stock = Stock(settings, Runtime.choose().device)
-    for job in ("roast", "poem"):
-        await measure(
-            f"{job}, stock transformers", repeats, lambda photo, job=job: asyncio.to_thread(stock.write, job, photo)
-        )
-    print(f"\nThe model process held {resident:.1f} GiB.")
+    async def time_peer(name: str, peer, warm_ups: int) -> None:
+        for job in ("roast", "poem"):
+            peer.describing.clear()
+            await measure(
+                f"{job}, {name}",
+                repeats,
+                lambda photo, j=job: asyncio.to_thread(peer.write, j, photo),
+                warm_ups=warm_ups,
+            )
+            print(f"| Of that, describing | {statistics.median(peer.describing[warm_ups:]):.3f} | |", flush=True)
+            warm_ups = 0
+
+    quieten_transformers()
+    if llama_cpp:
+        from benchmarks import engines
+
+        engines.convert(SETTINGS, llama_cpp, folder := Path("runs/gguf"))
+        for engine, quantisation in itertools.product(("llama.cpp", "OpenVINO GenAI"), engines.QUANTISATIONS):
+            with engines.fast_peer(SETTINGS, llama_cpp, folder, engine, quantisation) as peer:
+                await time_peer(f"{engine}, {quantisation}", peer, warm_ups=1)
+    await time_peer("stock transformers", Stock(SETTINGS, Runtime.choose().device), warm_ups=0)
+
+
+async def main(repeats: int, llama_cpp: Path | None, parts: list[str]) -> None:
+    start = time.perf_counter()
+    async with Service(SETTINGS) as service:
+        print(f"Models loaded in {time.perf_counter() - start:.1f} s\n\n{HEADING}")
+        if "library" in parts:
+            await through_the_library(service, repeats)
+        if "crowd" in parts:
+            await for_a_crowd(service)
+        if "http" in parts:
+            await through_http(service, repeats)
+        if "chats" in parts:
+            await through_the_chats(service, repeats)
+        status = Path(f"/proc/{service.process.pid}/status").read_text()
+    if "commands" in parts:
+        await through_the_command_line(min(repeats, 3))
+    if "peers" in parts:
+        await time_peers(repeats, llama_cpp)
+    print(f"\nThe model process peaked at {int(status.partition('VmHWM:')[2].split()[0]) / 2**20:.1f} GiB.")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--repeats", type=int, default=5)
-    asyncio.run(main(parser.parse_args().repeats))
+    parser.add_argument("--llama-cpp", type=Path, metavar="CHECKOUT", help="also time llama.cpp and OpenVINO GenAI")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    asyncio.run(main(**vars(parser.parse_args())))

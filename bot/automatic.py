@@ -108,12 +108,13 @@ class Automatic:
 
     async def _flag(self, place: Place, outbox: Outbox) -> None:
         room = self._memory.room(place)
-        conversation = (split_conversations(self._memory.messages(place)) or [[]])[-1]
+        *_, conversation = [], *split_conversations(self._memory.messages(place))
         if not conversation or room.flagged:
             return
         sensitivity = self._store.settings(place).sensitivity
-        flagged = (await rank(conversation, self._inference, background=True, sensitivity=sensitivity)).flagged
-        if flagged is None or room.flagged or place in self._timers:
+        ranking = await rank(conversation, self._inference, background=True, sensitivity=sensitivity)
+        self._memory.keep_encodings(conversation, ranking.encodings)
+        if (flagged := ranking.flagged) is None or room.flagged or place in self._timers:
             return
         if self._still_here(conversation[flagged]) and self._store.settings(place).auto_flag:
             room.flagged = True

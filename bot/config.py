@@ -49,6 +49,8 @@ class PageSettings(Table):
 class ServeSettings(Table):
     host: str = Field(default="127.0.0.1", min_length=1)
     port: int = Field(default=8788, ge=0, le=65535)
+    ray_address: str = ""
+    replicas: int = Field(default=2, ge=1)
 
 
 class Config(Table):

@@ -32,12 +32,13 @@ from deadpan.bot.fame import Fame
 from deadpan.bot.funniest import Funniest
 from deadpan.bot.gate import Gate
 from deadpan.bot.hashtags import Hashtags
-from deadpan.bot.laughter import has_laugh, is_laughing_emoji
+from deadpan.bot.laughter import is_laughing_emoji
 from deadpan.bot.memory import Memory, gap_for
 from deadpan.bot.moderation import Moderation
 from deadpan.bot.picture_commands import PictureCommands
 from deadpan.bot.store import DAY, Store
 from deadpan.inference.errors import log_failure
+from deadpan.inference.laughter import has_laugh
 from deadpan.inference.service import STOPPING
 from deadpan.inference.types import Inference, Refusal
 

@@ -26,6 +26,11 @@ class Chat:
     def name(self) -> str:
         return f"{self.platform}:{self.id}"
 
+    @property
+    def lane(self) -> int:
+        """Its place in the models' queue. A string's hash is salted anew in each process, so it names no chat."""
+        return hash(self.name)
+
 
 @dataclass(frozen=True)
 class Place:
@@ -93,6 +98,8 @@ class Message:
     link: str | None = None
     laughs: int = 0
     """People who reacted with laughter, where the platform gives a count (see `laughter.is_laughing_emoji`)."""
+    encoding: bytes = field(default=b"", repr=False, compare=False)
+    """What the model made of the text. It lives and goes with the remembered message."""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """`/funniest week`: a hall of fame, kept as message ids and counts of the people who laughed."""
 
 from deadpan.bot.events import Link, Place, Reply
-from deadpan.bot.laughter import laughing_repliers
+from deadpan.bot.laughter import lines_of
 from deadpan.bot.memory import Memory
 from deadpan.bot.moderation import controls
 from deadpan.bot.ranking import can_win
 from deadpan.bot.store import Store
+from deadpan.inference.laughter import laughers
 
 SHOWN = 5
 FEWEST_LAUGHS = 2  # No model reads these messages, and a single "lol" may be nerves.
@@ -20,10 +21,12 @@ class Fame:
         if not self._store.settings(place).funniest:
             return
         room, messages = self._memory.room(place), self._memory.messages(place)
-        eligible = [can_win(message) for message in messages]
-        for message, may_win, repliers in zip(messages, eligible, laughing_repliers(messages, eligible), strict=True):
-            people = len(repliers | room.laughers(message.id))
-            laughs = people if may_win and people >= FEWEST_LAUGHS else 0
+        lines = lines_of(messages)
+        authors = {line.speaker: messages[index].author.id for index, line in lines.items()}
+        for index, speakers in zip(lines, laughers(list(lines.values())), strict=True):
+            message = messages[index]
+            people = len({authors[speaker] for speaker in speakers} | room.laughers(message.id))
+            laughs = people if can_win(message) and people >= FEWEST_LAUGHS else 0
             if laughs != room.fame.get(message.id, 0):
                 room.fame[message.id] = laughs
                 if laughs:

@@ -20,6 +20,7 @@ class Funniest:
         self._store.count(command.place.chat, "funniest")
         messages = await self._conversation(command.place, responder)
         ranking = await rank(messages, self._inference)
+        self._memory.keep_encodings(messages, ranking.encodings)
         ranked = plural(ranking.ranked_count, "message")
         if not ranking.ranked_count:
             text = "I have 0 recent messages to rank here."
@@ -52,4 +53,5 @@ class Funniest:
         ]
         if place.is_thread:
             return messages
-        return next((talk for talk in reversed(split_conversations(messages)) if any(map(can_win, talk))), [])
+        talks = [talk for talk in split_conversations(messages) if any(map(can_win, talk))]
+        return talks[-1] if talks else []

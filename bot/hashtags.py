@@ -22,6 +22,8 @@ class Hashtags:
         settings = self._store.settings(posts[0].place)
         blocked, text = settings.blocked_tags, " ".join(post.text for post in posts)
         # Spare ones take the places of those that are blocked.
-        request = TagsRequest(files, text, SHOWN + min(len(blocked), SHOWN), settings.own_tags)
+        request = TagsRequest(
+            files, text, SHOWN + min(len(blocked), SHOWN), settings.own_tags, posts[0].place.chat.lane
+        )
         tags = await self._inference.tags(request, background=background)
         return " ".join([tag for tag in tags if tag.casefold() not in blocked][:SHOWN])

@@ -1,7 +1,7 @@
 """What was said lately. It is bounded in size and age, and never written to disk."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from cachetools import TTLCache
@@ -58,6 +58,12 @@ class Memory:
 
     def keep_picture_post(self, message: Message) -> None:
         self.room(message.place).picture_posts[message.id] = replace(message, text=message.text[:MAX_TEXT_LENGTH])
+
+    def keep_encodings(self, messages: Sequence[Message], encodings: Sequence[bytes]) -> None:
+        for message, encoding in zip(messages, encodings, strict=True):
+            # It may have been edited, deleted or forgotten while the model was reading.
+            if (kept := self.find(message.place, message.id)) and kept.text == message.text:
+                self._rooms[message.place].messages[message.id] = replace(kept, encoding=encoding)
 
     def note_laugh(self, reaction: Reaction) -> None:
         room = self.room(reaction.place)

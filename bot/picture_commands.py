@@ -217,10 +217,12 @@ class PictureCommands:
 
     async def _request(self, job: Job) -> RoastRequest | PoemRequest:
         picture = await self._downloads.get(job.post.pictures[0])
+        place = job.command.place
         if job.command.name == "poem":
-            return PoemRequest(picture, *take_choice(job.command, FORMS, self._store.settings(job.command.place).form))
+            form, theme = take_choice(job.command, FORMS, self._store.settings(place).form)
+            return PoemRequest(picture, form, theme, lane=place.chat.lane)
         heat, target = self._aim(job.command)
-        return RoastRequest(picture, job.post.text, target, heat)
+        return RoastRequest(picture, job.post.text, target, heat, lane=place.chat.lane)
 
     def _aim(self, command: Command) -> tuple[Heat, str]:
         settings = self._store.settings(command.place)

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from deadpan.inference import weightfile
 from deadpan.inference.digs import DigDetector
-from deadpan.inference.drafter import SAMPLING, Drafter, Order, reply_in
+from deadpan.inference.drafter import SAMPLING, Drafter, Order, plan_in, reply_in
+from deadpan.inference.guest_writer import GuestWriter
 from deadpan.inference.judge import Judge
 from deadpan.inference.prompts import Scene
 from deadpan.inference.runtime import Runtime
@@ -41,6 +42,7 @@ class Composer:
         self._judges = {kind: Judge(judges, notes, kind, runtime.device) for kind in SAMPLING}
         self._count = settings.candidates
         self.drafter = Drafter(settings.writer, settings.weights_file("writer"), runtime)
+        self._guest = GuestWriter(settings) if settings.writer_url else None
         self._digs, self.gate = DigDetector(judges, self.drafter.writer), gate
 
     def compose(
@@ -69,8 +71,11 @@ class Composer:
         replies: list[list[str]] = [[] for _ in orders]
         for attempt in range(ATTEMPTS):
             wanting = {i: _retried(order) if attempt else order for i, order in enumerate(orders) if not replies[i]}
-            drafts = self.drafter.draft(list(wanting.values()), self._count)
-            rankings = dict(zip(wanting, map(self._best_first, wanting.values(), drafts), strict=True))
+            if self._guest and not attempt:
+                drafts = self._from_guest(self._guest, orders)
+            else:
+                drafts = dict(zip(wanting, self.drafter.draft(list(wanting.values()), self._count), strict=True))
+            rankings = {index: self._best_first(wanting[index], some) for index, some in drafts.items()}
             while offered := [
                 (index, draft)
                 for index, ranking in rankings.items()
@@ -80,6 +85,11 @@ class Composer:
                 for index, draft in itertools.compress(offered, self.gate.are_clean([text for _, text in offered])):
                     replies[index].append(reply_in(draft))
         return replies
+
+    def _from_guest(self, guest: GuestWriter, orders: Sequence[Order]) -> dict[int, Drafts]:
+        """The judges work from the shipped writer's states, so it reads the guest's drafts."""
+        found = enumerate(guest.draft(orders, self._count))
+        return {index: self.drafter.writer.read(orders[index].prompt, texts) for index, texts in found if texts}
 
     def _order(self, request: RoastRequest | PoemRequest, scene: Scene) -> Order:
         seed = secrets.randbits(32) if request.seed is None else request.seed % 2**63
@@ -107,7 +117,7 @@ class Composer:
         seen: set[str] = set()
         for row in self._judges[order.kind].score(drafts).argsort(descending=True).tolist():
             draft = drafts.texts[row]
-            parts = {reply_in(draft), draft.removesuffix(reply_in(draft))}
+            parts = {reply_in(draft), plan_in(draft)} - {""}
             if seen.isdisjoint(parts) and self.drafter.is_fit(order, draft):
                 seen |= parts
                 yield draft

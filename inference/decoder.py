@@ -13,10 +13,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from deadpan.inference.attention import Attend, Cache, masked
+from deadpan.inference.merging import LinearFactory, merging
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.types import SetupError
-
-LinearFactory = Callable[[str, Tensor], nn.Module]
 
 FUSED_PROJECTIONS = {
     "qkv": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
@@ -58,7 +57,7 @@ class Decoder(nn.Module):
         super().__init__()
         if config.model_type != "llama" or config.rope_parameters["rope_type"] != "default" or config.attention_bias:
             raise SetupError("The writer and the describer must be Llama-style models with unscaled rotary positions.")
-        build = linear or (lambda _name, weight: runtime.linear(weight))
+        build = linear or merging({}, runtime)
         self.config, self.runtime = config, runtime
         self.embeddings = tensors[f"{prefix}embed_tokens.weight"].to(runtime.device)
         self.heads_per_key: int = config.num_attention_heads // config.num_key_value_heads

@@ -8,6 +8,7 @@ from pathlib import Path
 from deadpan.inference import weightfile
 from deadpan.inference.english import unknown_words
 from deadpan.inference.forms import FormGuide, keeps_form
+from deadpan.inference.merging import merging
 from deadpan.inference.notebook import Notebook
 from deadpan.inference.originality import fingerprints, words_of
 from deadpan.inference.prompts import LEAD_END, PLAN_END, PLAN_START, Scene, poem_cue, roast_cue
@@ -15,7 +16,7 @@ from deadpan.inference.runtime import Runtime
 from deadpan.inference.sampling import Prompt, Sampling
 from deadpan.inference.subjects import NOT_PROSE, is_fair, is_fair_target
 from deadpan.inference.types import Form, Heat
-from deadpan.inference.writer import Drafts, Writer, merging
+from deadpan.inference.writer import Drafts, Writer
 
 SAMPLING = {
     "roast": Sampling(count=1, max_tokens=44, temperature=0.75, min_p=0.1, cooling=0.55, stragglers=0.15),
@@ -51,6 +52,10 @@ class Order:
 
 def reply_in(draft: str) -> str:
     return draft.partition(LEAD_END)[2].strip()
+
+
+def plan_in(draft: str) -> str:
+    return draft.partition(PLAN_END)[0].rpartition(PLAN_START)[2]
 
 
 class Drafter:

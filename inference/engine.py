@@ -9,7 +9,7 @@ import torch
 
 from deadpan.inference.composer import Composer
 from deadpan.inference.eyes import Eyes, Look
-from deadpan.inference.humour import HumourScorer
+from deadpan.inference.humour import HumourReader
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.safety import TextGate, check_picture
 from deadpan.inference.settings import ModelSettings
@@ -55,8 +55,8 @@ class Engine:
         return Tagger(self._settings.weights_file("tagger"), self._settings.embedder, self._runtime)
 
     @cached_property
-    def humour(self) -> HumourScorer:
-        return HumourScorer(self._settings, self._runtime)
+    def humour(self) -> HumourReader:
+        return HumourReader(self._settings, self._runtime)
 
     def load(self, features: Collection[Feature]) -> None:
         if "write" in features:
@@ -104,7 +104,7 @@ class Engine:
                 answers[index] = refusal
                 continue
             if isinstance(request, HumourRequest):
-                answers[index] = self.humour.read(request.texts)
+                answers[index] = self.humour.read(request.lines)
             elif isinstance(request, TagsRequest):
                 answers[index] = self._tag(request, fit)
             else:

@@ -102,7 +102,8 @@ class GraphSteps:
     def begin(self, prompts: Sequence[Tensor], count: int, max_tokens: int) -> tuple[Tensor, Step]:
         longest = PROMPT_BUCKET * math.ceil(max(map(len, prompts)) / PROMPT_BUCKET)
         grid = self._grid(Shape(1 << (len(prompts) - 1).bit_length(), longest, count, max_tokens))
-        logits, cache, sources, positions = prefill(self.decoder, prompts, 0)
+        cache = self.decoder.new_cache(sum(map(len, prompts)))
+        logits, sources, positions = prefill(self.decoder, prompts, cache)
         grid.store.transpose(3, 4)[:, :, sources, positions] = cache.store.transpose(2, 3)
         grid.lengths[: len(prompts)] = torch.tensor([len(prompt) for prompt in prompts])
         grid.lengths[len(prompts) :] = 1

@@ -1,53 +1,63 @@
-"""Reads chat messages one by one: how much of a joke each is, and how grave. It never sees who spoke."""
+"""Reads a stretch of conversation: how likely it is that people laughed at each message, and how serious it all is."""
 
-import re
+import zlib
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from transformers import AutoConfig, AutoModel
 
 from deadpan.inference import weightfile
-from deadpan.inference.backbones import OWN_CODE_ONLY, load_tokenizer, locate
+from deadpan.inference.bcsi import QUESTIONS, Bcsi
+from deadpan.inference.cues import cues
+from deadpan.inference.merging import merging
+from deadpan.inference.messages import MessageEncoder
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.settings import ModelSettings
-from deadpan.inference.types import Reading
+from deadpan.inference.types import Line, Reading
 
-MAX_TOKENS = 64
-LAYERS = 8  # The top layers of a masked language model specialise in filling gaps, and cost time.
-BATCH = 8
-
-
-class MessageEncoder:
-    def __init__(self, backbone: str, runtime: Runtime) -> None:
-        config = AutoConfig.from_pretrained(locate(backbone))
-        config.num_hidden_layers = min(config.num_hidden_layers, LAYERS)
-        model = AutoModel.from_pretrained(locate(backbone), config=config, add_pooling_layer=False, **OWN_CODE_ONLY)
-        self._model, self._device = runtime.adopt(model, model.encoder), runtime.device
-        self._tokenizer = load_tokenizer(backbone)
-        self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._tokenizer.enable_padding(pad_id=config.pad_token_id)
-
-    @torch.no_grad()
-    def encode(self, texts: Sequence[str]) -> Tensor:
-        texts = [re.sub(r"https?://\S+", "[url]", text) for text in texts]
-        vectors = torch.empty(len(texts), self._model.config.hidden_size)
-        by_length = torch.tensor([len(text) for text in texts]).argsort(stable=True)
-        for indices in by_length.split(BATCH) if texts else ():
-            encoded = self._tokenizer.encode_batch([texts[index] for index in indices])
-            tokens = torch.tensor([one.ids for one in encoded], device=self._device)
-            mask = torch.tensor([one.attention_mask for one in encoded], device=self._device)
-            states = self._model(tokens, mask).last_hidden_state.float()
-            vectors[indices] = ((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)).cpu()
-        return vectors
+STAMP_BYTES = 4
+GRAVE, SOLEMN = QUESTIONS.index("grave"), QUESTIONS.index("solemn")
 
 
-class HumourScorer:
+def gists(states: Sequence[Tensor]) -> Tensor:
+    return torch.stack([message.mean(0) for message in states])
+
+
+class HumourReader:
     def __init__(self, settings: ModelSettings, runtime: Runtime) -> None:
-        self._heads, _ = weightfile.load(settings.weights_file("humour"), settings.dialogue)
-        self._encoder = MessageEncoder(settings.dialogue, runtime)
+        path = settings.weights_file("humour")
+        tensors, _ = weightfile.load(path, settings.dialogue)
+        self._encoder = MessageEncoder(settings.dialogue, runtime, merging(tensors, runtime))
+        self._bcsi = Bcsi(self._encoder.width).eval().to(runtime.device)
+        self._bcsi.load_state_dict({name: tensors[f"bcsi.{name}"] for name in self._bcsi.state_dict()})
+        self._cues, self._gist, self._bias = (tensors[name] for name in ("cues", "gist", "bias"))
+        self._version, self._device = zlib.crc32(path.read_bytes()), runtime.device
 
-    def read(self, texts: Sequence[str]) -> list[Reading]:
-        vectors = self._encoder.encode(texts)
-        wit, gravity = (vectors @ self._heads[f"{h}.weight"] + self._heads[f"{h}.bias"] for h in ("wit", "gravity"))
-        return [Reading(*pair) for pair in zip(wit.tolist(), gravity.sigmoid().tolist(), strict=True)]
+    @torch.inference_mode()
+    def read(self, lines: Sequence[Line]) -> list[Reading]:
+        if not lines:
+            return []
+        known = {line.text: line.encoding for line in lines if self._is_current(line)}
+        if new := list(dict.fromkeys(line.text for line in lines if line.text not in known)):
+            known |= zip(new, self._encode(new), strict=True)
+        joined = bytearray().join(known[line.text][STAMP_BYTES:] for line in lines)
+        encodings = torch.frombuffer(joined, dtype=torch.half).view(len(lines), -1).float()
+        logits = self._bcsi(encodings[:, :-1].to(self._device), [[line.speaker for line in lines]]).cpu()
+        funniness = cues(lines, logits) @ self._cues + encodings[:, -1]
+        figures = torch.stack([funniness, logits[:, GRAVE].sigmoid(), logits[:, SOLEMN].sigmoid()], 1).tolist()
+        return [Reading(a, b, c, known[line.text]) for line, (a, b, c) in zip(lines, figures, strict=True)]
+
+    def _encode(self, texts: Sequence[str]) -> list[bytes]:
+        """BCSI's encoding of each, and what its gist adds to the score."""
+        states = self._encoder.states(texts)
+        rows = torch.cat([self._bcsi.encode(states).cpu(), (gists(states).cpu() @ self._gist + self._bias)[:, None]], 1)
+        return [
+            self._stamp(text, body) + body for text, body in zip(texts, map(bytes, rows.half().numpy()), strict=True)
+        ]
+
+    def _stamp(self, text: str, body: bytes) -> bytes:
+        """Ties an encoding to its text and to these weights."""
+        return zlib.crc32(text.encode() + body, self._version).to_bytes(STAMP_BYTES)
+
+    def _is_current(self, line: Line) -> bool:
+        return line.encoding.startswith(self._stamp(line.text, line.encoding[STAMP_BYTES:]))

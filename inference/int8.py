@@ -12,7 +12,18 @@ import torch
 from torch import Tensor, nn
 
 ROTATION_BLOCK = 64
+SLICE = 256
 ZERO_POINT = 128  # Unsigned activations: oneDNN falls back to a very slow reference kernel for signed ones.
+
+Change = tuple[Tensor, Tensor]
+"""A low-rank adapter's [rank, output] and [rank, input] factors."""
+
+
+def changed(weight: Tensor, change: Change | None, rows: slice = slice(None)) -> Tensor:
+    if change is None:
+        return weight[rows]
+    up, down = (factor.to(weight.device) for factor in change)
+    return weight[rows].float().addmm(up[:, rows].T, down)
 
 
 def available() -> bool:
@@ -45,16 +56,18 @@ def _rotate_and_scale(rows: Tensor, limit: int) -> tuple[Tensor, Tensor]:
 
 
 class Int8Linear(nn.Module):
-    def __init__(self, weight: Tensor, bias: Tensor | None = None, weight_limit: int | None = None) -> None:
+    def __init__(
+        self, weight: Tensor, bias: Tensor | None = None, change: Change | None = None, weight_limit: int | None = None
+    ) -> None:
         super().__init__()
         limit = weight_limit or safe_weight_limit()
         quantised = torch.empty(weight.shape, dtype=torch.int8)
         self.scales = torch.empty(len(weight))
         # Slices that fit the processor's cache make loading several times faster.
-        for start in range(0, len(weight), 128):
-            rows, scales = _rotate_and_scale(weight[start : start + 128].detach(), limit)
-            quantised[start : start + 128] = rows.round_()
-            self.scales[start : start + 128] = scales[:, 0]
+        for start in range(0, len(weight), SLICE):
+            part = slice(start, start + SLICE)
+            rows, scales = _rotate_and_scale(changed(weight.detach(), change, part), limit)
+            quantised[part], self.scales[part] = rows.round_(), scales[:, 0]
         self.packed = torch.ops.onednn.qlinear_prepack(quantised, None)
         self.zero_points = torch.zeros(len(weight), dtype=torch.long)
         self.offset = None if bias is None else bias.detach().float().clone()

@@ -1,9 +1,11 @@
 """SigLIP2's text side: its whole tower for phrases, and its table of tokens for single words."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import torch
 import torch.nn.functional as F
+from tokenizers import Tokenizer
 from torch import Tensor
 from tqdm import tqdm
 from transformers import AutoConfig, SiglipTextModel
@@ -34,8 +36,14 @@ class WordVectors:
 
     def __init__(self, backbone: str) -> None:
         self._table = Checkpoint(backbone)["text_model.embeddings.token_embedding.weight"]
-        self._tokenizer = load_tokenizer(backbone)
-        self._tokenizer.no_padding()
+        self._backbone = backbone
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        """It takes a second to load, and a bare picture does without it."""
+        tokenizer = load_tokenizer(self._backbone)
+        tokenizer.no_padding()
+        return tokenizer
 
     def __call__(self, words: Sequence[str]) -> Tensor:
         tokens = [self._tokenizer.encode(f" {word.lower()}", add_special_tokens=False).ids for word in words]

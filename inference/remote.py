@@ -7,16 +7,12 @@ from typing import Any
 import aiohttp
 
 from deadpan.inference import wire
+from deadpan.inference.asking import Asking
 from deadpan.inference.settings import ModelSettings
 from deadpan.inference.types import (
-    HumourRequest,
-    PoemRequest,
-    Reading,
     Refusal,
     Request,
-    RoastRequest,
     SetupError,
-    TagsRequest,
 )
 
 log = logging.getLogger(__name__)
@@ -26,7 +22,7 @@ CONNECT_SECONDS = 10
 ANSWER_SECONDS = 300  # The server's own queue and time limit normally answer long before this.
 
 
-class RemoteService:
+class RemoteService(Asking):
     def __init__(self, settings: ModelSettings, token: str) -> None:
         self._url = settings.server_url.rstrip("/")
         self._headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
@@ -51,16 +47,7 @@ class RemoteService:
             self._session = None
             await session.close()
 
-    async def write(self, request: RoastRequest | PoemRequest) -> list[str]:
-        return await self._ask(request, background=False)
-
-    async def tags(self, request: TagsRequest, *, background: bool = False) -> list[str]:
-        return await self._ask(request, background)
-
-    async def humour(self, request: HumourRequest, *, background: bool = False) -> list[Reading]:
-        return [Reading(**fields) for fields in await self._ask(request, background)]
-
-    async def _ask(self, request: Request, background: bool) -> list[Any]:
+    async def ask(self, request: Request, background: bool) -> list[Any]:
         if self._session is None:
             raise Refusal(UNREACHABLE)
         url, body = f"{self._url}/v1/{wire.PATHS[type(request)]}", wire.encode(request, background)
@@ -69,7 +56,7 @@ class RemoteService:
                 if response.status == REFUSED:
                     raise Refusal((await response.json())["error"])
                 response.raise_for_status()
-                return list((await response.json())["answer"])
+                return list(wire.Answered.model_validate_json(await response.read()).answer)
         except (aiohttp.ClientError, TimeoutError) as error:
             log.warning("The model server failed: %s %s", type(error).__name__, getattr(error, "status", ""))
             raise Refusal(UNREACHABLE) from None

@@ -42,9 +42,10 @@ class Runtime:
     def place(self, tensor: Tensor) -> Tensor:
         return tensor.to(self.device, self.dtype)
 
-    def linear(self, weight: Tensor, bias: Tensor | None = None) -> nn.Module:
+    def linear(self, weight: Tensor, bias: Tensor | None = None, change: int8.Change | None = None) -> nn.Module:
         if self.quantised:
-            return int8.Int8Linear(weight, bias)
+            return int8.Int8Linear(weight, bias, change)
+        weight = int8.changed(weight.to(self.device), change)
         layer = nn.Linear(weight.shape[1], weight.shape[0], bias=bias is not None, device="meta")
         layer.weight = nn.Parameter(self.place(weight), requires_grad=False)
         if bias is not None:

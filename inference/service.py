@@ -6,24 +6,21 @@ import logging
 import os
 import pickle
 import sys
-from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
+from deadpan.inference.asking import Asking
 from deadpan.inference.frames import HEADER, pack
+from deadpan.inference.lanes import Lanes
 from deadpan.inference.settings import ModelSettings
 from deadpan.inference.types import (
     FEATURES,
     Feature,
-    HumourRequest,
-    PoemRequest,
-    Reading,
     Refusal,
     Request,
-    RoastRequest,
     SetupError,
-    TagsRequest,
+    feature_of,
 )
 
 log = logging.getLogger(__name__)
@@ -31,10 +28,16 @@ BUSY = "I'm too busy just now. Try again in a minute."
 RESTARTING = "My models are restarting. Try again in a minute."
 STOPPING = "I'm shutting down. Try again when I'm back."
 TOO_SLOW = "That took too long, so I gave up. Try again in a minute."
+SWITCHED_OFF = "Whoever runs me has switched that off."
 RETRY_SECONDS = 10
 
 # Left alone, glibc hands each large tensor back to the system, and pays page faults for the next one.
-WORKER_ENVIRONMENT = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
+# Huge pages spare nine faults in ten while the models load.
+WORKER_ENVIRONMENT = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+}
 
 
 @dataclass
@@ -51,24 +54,16 @@ class Job:
             self.answer.set_result(outcome)
 
 
-class Service:
-    """Entering it loads the models for `features`; any other loads when it is first asked for."""
+class Service(Asking):
+    """Entering it loads the models for `features`; any other that is on loads when it is first asked for."""
 
     def __init__(self, settings: ModelSettings, features: Collection[Feature] = FEATURES) -> None:
-        self._settings, self._features = settings, features
-        self._commands: deque[Job] = deque()
-        self._background: deque[Job] = deque()
+        self._settings, self._features = settings, [one for one in features if one in settings.features]
+        self._commands, self._background = Lanes[Job](), Lanes[Job]()
         self._arrived = asyncio.Event()
         self._batch_size = 1
         self._supervisor: asyncio.Task[None] | None = None
         self.process: asyncio.subprocess.Process | None = None
-
-    async def __aenter__(self) -> Self:
-        await self.start()
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
 
     async def start(self) -> None:
         if self._supervisor is None:
@@ -82,33 +77,24 @@ class Service:
         self._refuse_waiting(STOPPING)
         await self._stop_worker()
 
-    async def write(self, request: RoastRequest | PoemRequest) -> list[str]:
-        return list(await self._submit(request, background=False))
-
-    async def tags(self, request: TagsRequest, *, background: bool = False) -> list[str]:
-        return list(await self._submit(request, background))
-
-    async def humour(self, request: HumourRequest, *, background: bool = False) -> list[Reading]:
-        return list(await self._submit(request, background))
-
-    async def _submit(self, request: Request, background: bool) -> Any:
+    async def ask(self, request: Request, background: bool) -> list[Any]:
         if self._supervisor is None or self._supervisor.done():
             raise Refusal(STOPPING)
-        if len(self._commands) + len(self._background) >= self._settings.queue_size * self._batch_size:
-            if background or not self._background:
-                raise Refusal(BUSY)
-            self._background.pop().settle(Refusal(BUSY))
+        if feature_of(request) not in self._settings.features:
+            raise Refusal(SWITCHED_OFF)
         job = Job(request, asyncio.get_running_loop().create_future())
-        (self._background if background else self._commands).append(job)
+        (self._background if background else self._commands).add(request.lane, job)
+        if len(self._commands) + len(self._background) > self._settings.queue_size * self._batch_size:
+            (self._background or self._commands).shed().settle(Refusal(BUSY))
         self._arrived.set()
-        return await job.answer
+        return list(await job.answer)
 
     async def _supervise(self) -> None:
         while True:
             if self.process is None or self.process.returncode is not None:
                 await self._restart_worker()
             elif waiting := self._commands or self._background:
-                taken = [waiting.popleft() for _ in range(min(len(waiting), self._batch_size))]
+                taken = [waiting.take() for _ in range(min(len(waiting), self._batch_size))]
                 if wanted := [job for job in taken if not job.answer.done()]:
                     await self._run(wanted)
             else:
@@ -172,4 +158,4 @@ class Service:
     def _refuse_waiting(self, reason: str) -> None:
         for waiting in (self._commands, self._background):
             while waiting:
-                waiting.pop().settle(Refusal(reason))
+                waiting.take().settle(Refusal(reason))

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from deadpan.inference.types import FEATURES, Feature
+
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights"
 
 
@@ -19,6 +21,9 @@ class ModelSettings(Table):
     timeout_seconds: float = Field(default=60, gt=0)
     weights: str = ""
     server_url: str = Field(default="", pattern=r"^(https?://\S+)?$")
+    features: list[Feature] = Field(default_factory=lambda: list(FEATURES))
+    writer_url: str = Field(default="", pattern=r"^(https?://\S+)?$")
+    writer_model: str = ""
     embedder: str = "google/siglip2-base-patch16-224"
     describer: str = "HuggingFaceTB/SmolVLM-500M-Instruct"
     writer: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"

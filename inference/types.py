@@ -32,6 +32,7 @@ class RoastRequest:
     target: str = ""
     heat: Heat = "dry"
     seed: int | None = None
+    lane: int = 0
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class PoemRequest:
     form: Form = "free"
     theme: str = ""
     seed: int | None = None
+    lane: int = 0
 
 
 @dataclass(frozen=True)
@@ -49,25 +51,45 @@ class TagsRequest:
     count: int = 5
     own: Sequence[str] = ()
     """The chat's own tags, without their `#`."""
+    lane: int = 0
+
+
+@dataclass(frozen=True)
+class Line:
+    speaker: int
+    """Tells the speakers apart, and says nothing else about them."""
+    text: str
+    encoding: bytes = b""
+    """From an earlier reading of the same text, which spares encoding it again."""
 
 
 @dataclass(frozen=True)
 class HumourRequest:
-    texts: Sequence[str]
+    lines: Sequence[Line]
+    """A stretch of conversation, with each laugh after what it answers."""
+    lane: int = 0
 
 
 @dataclass(frozen=True)
 class Reading:
-    """How one message reads on its own, whatever the room made of it."""
-
-    wit: float
-    """Log-odds that it is a joke, around zero for the average chat message."""
+    funniness: float
+    """Log-odds that people laughed at it, from its words and the replies."""
     gravity: float
     """Probability that it is grief, bad news, anger or a call for help."""
+    solemnity: float
+    """Probability that the talk around it is serious."""
+    encoding: bytes = b""
 
 
 Request = RoastRequest | PoemRequest | TagsRequest | HumourRequest
+"""Requests with the same `lane` come from one chat. Lanes take turns."""
 Answer = list[str] | list[Reading] | Refusal
+
+
+def feature_of(request: Request) -> Feature:
+    if isinstance(request, HumourRequest):
+        return "humour"
+    return "tags" if isinstance(request, TagsRequest) else "write"
 
 
 def pictures_of(request: Request) -> Sequence[bytes]:
@@ -86,7 +108,7 @@ class Inference(Protocol):
         """Return hashtags with their `#`, best first; perhaps none."""
 
     async def humour(self, request: HumourRequest, *, background: bool = False) -> list[Reading]:
-        """Return a reading for each text, in order."""
+        """Return a reading for each line, in order."""
 
 
 class RunningInference(Inference, Protocol):

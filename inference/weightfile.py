@@ -1,6 +1,7 @@
 """Trained weights on disk: safetensors, with large matrices in int8 and a JSON note naming their backbone."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ def save(path: Path, tensors: Mapping[str, Tensor], backbone: str, **notes: Any)
 
 def write_atomically(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
+    partial = path.with_suffix(f".{os.getpid()}.partial")  # Training may run in several processes.
     partial.write_bytes(serialise(tensors, metadata))
     partial.replace(path)
 

@@ -1,10 +1,10 @@
-"""Requests as JSON, for a service on another machine. Pictures travel as base64."""
+"""Requests and answers as JSON, for a service on another machine. Bytes travel as base64."""
 
 from typing import Any
 
 from pydantic import ConfigDict, create_model
 
-from deadpan.inference.types import HumourRequest, PoemRequest, Request, RoastRequest, TagsRequest
+from deadpan.inference.types import HumourRequest, PoemRequest, Reading, Request, RoastRequest, TagsRequest
 
 PATHS = {RoastRequest: "roast", PoemRequest: "poem", TagsRequest: "tags", HumourRequest: "humour"}
 _CONFIG = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", extra="forbid")
@@ -12,6 +12,7 @@ _ENVELOPES: dict[str, Any] = {
     path: create_model(path, __config__=_CONFIG, request=(kind, ...), background=(bool, False))
     for kind, path in PATHS.items()
 }
+Answered: Any = create_model("Answered", __config__=_CONFIG, answer=(list[str] | list[Reading], ...))
 
 
 def encode(request: Request, background: bool) -> str:

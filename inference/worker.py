@@ -1,5 +1,6 @@
 """The model process: reads a batch of requests, writes their answers, and ends when its parent does."""
 
+import gc
 import logging
 import os
 import pickle
@@ -9,15 +10,16 @@ import sys
 import threading
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
-from deadpan.inference.backbones import quieten_transformers
-from deadpan.inference.engine import Engine
 from deadpan.inference.errors import log_failure
 from deadpan.inference.frames import HEADER, pack
 from deadpan.inference.types import Answer, Refusal, Request, SetupError
+
+if TYPE_CHECKING:
+    from deadpan.inference.engine import Engine
 
 log = logging.getLogger("deadpan.inference.worker")
 SWEEP_SECONDS = 60
@@ -30,7 +32,7 @@ def listen(inbox: queue.SimpleQueue[Any]) -> None:
     os._exit(0)  # Even in the middle of a request: nobody is left to answer.
 
 
-def answer(engine: Engine, requests: Sequence[Request]) -> list[Answer]:
+def answer(engine: "Engine", requests: Sequence[Request]) -> list[Answer]:
     try:
         return engine.answer(requests)
     except Exception as error:
@@ -46,6 +48,10 @@ def main() -> None:
     # A library's stray print must not corrupt the pipe.
     pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    gc.disable()  # Importing and loading make many objects and little garbage.
+    from deadpan.inference.backbones import quieten_transformers
+    from deadpan.inference.engine import Engine
+
     quieten_transformers()
     warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Deadpan has its own limit.
 
@@ -62,6 +68,7 @@ def main() -> None:
     except SetupError as error:
         send(SetupError(str(error)))
         return
+    gc.enable()
     send(engine.batch_size)
     while True:
         try:

@@ -1,18 +1,19 @@
 """The language model that writes roasts and poems, with its adapter merged in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig
 
 from deadpan.inference.attention import branch_layout
 from deadpan.inference.backbones import Checkpoint, load_tokenizer, locate
-from deadpan.inference.decoder import Decoder, LinearFactory
+from deadpan.inference.decoder import Decoder
+from deadpan.inference.merging import LinearFactory
 from deadpan.inference.prompts import LEAD_END
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.sampling import Prompt, Sampler, Sampling, Steer
@@ -31,16 +32,6 @@ class Drafts:
 
     def only(self, rows: list[int]) -> Self:
         return type(self)([self.texts[row] for row in rows], self.states[rows], self.surprisals[rows], self.spans[rows])
-
-
-def merging(adapter: Mapping[str, Tensor], runtime: Runtime) -> LinearFactory:
-    def build(name: str, weight: Tensor) -> nn.Module:
-        if f"{name}.up" in adapter:
-            up, down = (adapter[f"{name}.{part}"].to(runtime.device) for part in ("up", "down"))
-            weight = weight.to(runtime.device).float().addmm_(up.T, down)
-        return runtime.linear(weight)
-
-    return build
 
 
 class Writer:

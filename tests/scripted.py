@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 from PIL import Image
 
+from deadpan.inference.laughter import laughers
 from deadpan.inference.service import Service
 from deadpan.inference.types import HumourRequest, Reading, Refusal, RoastRequest, TagsRequest
 
@@ -48,7 +49,16 @@ class ScriptedInference:
 
     async def humour(self, request, *, background=False):
         await self._take(request)
-        return [Reading(wit=2.0 if "joke" in text else -1.0, gravity=float("died" in text)) for text in request.texts]
+        is_serious = any("died" in line.text for line in request.lines)
+        return [
+            Reading(
+                funniness=(-1.0 if "joke" in line.text else -4.0) + 2.5 * len(people),
+                gravity=float("died" in line.text),
+                solemnity=float(is_serious),
+                encoding=line.text.encode()[::-1],
+            )
+            for line, people in zip(request.lines, laughers(request.lines), strict=True)
+        ]
 
 
 class ScriptedService(Service):

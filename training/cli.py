@@ -7,6 +7,7 @@ import logging
 import sys
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -24,6 +25,7 @@ BUNDLES = {
     "poems": (*WRITER, "poetic", "i2p", "poem_table"),
 }
 RECIPES = (*dict.fromkeys(name for names in BUNDLES.values() for name in names), "drafts")
+ALONE = ("data", "drafts")  # Several processes would write over each other.
 TRAINING_BACKBONES = {"sentences": "sentence-transformers/all-MiniLM-L6-v2", "bart": "facebook/bart-base"}
 BACKBONES = ("embedder", "describer", "writer", "dialogue")
 
@@ -67,9 +69,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     quieten_transformers()
     try:
+        from accelerate import PartialState
+
+        runtime = Runtime.choose(models.device)
+        team = PartialState(cpu=runtime.device.type == "cpu")
         run = Run(
             models,
-            Runtime.choose(models.device),
+            replace(runtime, device=team.device) if team.num_processes > 1 and team.device.type == "cuda" else runtime,
             arguments.out,
             arguments.sentences,
             arguments.bart,
@@ -79,9 +85,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         for name in dict.fromkeys(name for asked in arguments.recipes for name in BUNDLES.get(asked, [asked])):
             start = time.monotonic()
             module = importlib.import_module(f"deadpan.training.{name}")
-            figures = module.fetch(arguments.data) if name == "data" else module.train(run)
+            figures = {}
+            if team.is_main_process or name not in ALONE:
+                figures = module.fetch(arguments.data) if name == "data" else module.train(run)
             figures["seconds"] = time.monotonic() - start
-            print(json.dumps({"recipe": name} | {key: round(value, 3) for key, value in figures.items()}), flush=True)
+            team.wait_for_everyone()
+            team.print(json.dumps({"recipe": name} | {k: round(value, 3) for k, value in figures.items()}), flush=True)
     except SetupError as error:
         print(f"deadpan-train: {error}", file=sys.stderr)
         return 2

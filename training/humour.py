@@ -1,100 +1,57 @@
-"""The humour scorer's recipe: two logistic heads, wit and gravity, on a frozen encoder."""
+"""The laugh detector's recipe: BCSI on sitcoms and written chats, then its calibration on unseen chats."""
 
-import zlib
-from dataclasses import dataclass
+import functools
+from collections.abc import Sequence
 
 import torch
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
-from torch import Tensor
 
 from deadpan.inference import weightfile
-from deadpan.inference.humour import LAYERS, MessageEncoder
-from deadpan.training.recipe import CORPUS, Run, read_json_lines, read_table
+from deadpan.training import calibration, dialogues
+from deadpan.training.cnn_lstm import CnnLstm
+from deadpan.training.dialogues import Dialogue
+from deadpan.training.loop import optimise, trainable
+from deadpan.training.punchlines import Learner, batches_of, contest, loss_for, texts_of
+from deadpan.training.recipe import Run
 
-FOLDS = 5
-WIT_FREEDOM = 0.001
-GRAVITY_FREEDOM = 0.01
-SITCOM_LINES = 2500
+LANGUAGES = ("English", "Chinese")
+DEV_EVERY = 8
+CALIBRATION_EVERY = 5
 RATED_JOKES = 2000
+BASELINE_PASSES, BASELINE_RATE = 4, 2e-3
 
 
-@dataclass(frozen=True)
-class Source:
-    vectors: Tensor
-    labels: Tensor
-    importance: float
-    folds: Tensor
-
-    def without(self, fold: int) -> "Source":
-        kept = self.folds != fold
-        return Source(self.vectors[kept], self.labels[kept], self.importance, self.folds[kept])
+def _split(some: Sequence[Dialogue], every: int) -> tuple[list[Dialogue], list[Dialogue]]:
+    return [one for index, one in enumerate(some) if index % every], list(some[::every])
 
 
-def fit_sources(sources: list[Source], freedom: float, balance: bool) -> tuple[Tensor, Tensor]:
-    """With `balance`, both classes weigh the same within each source, so that telling sources apart earns nothing."""
-    weights = []
-    for source in sources:
-        share = source.labels.float().mean()
-        balanced = torch.where(source.labels, 0.5 / share, 0.5 / (1 - share))
-        weights.append(source.importance * (balanced if balance else torch.ones(len(source.labels))))
-    vectors, labels = torch.cat([one.vectors for one in sources]), torch.cat([one.labels for one in sources])
-    mean, spread = vectors.mean(0), vectors.std(0).clamp(min=1e-6)
-    model = LogisticRegression(C=freedom, max_iter=500)
-    model.fit(((vectors - mean) / spread).numpy(), labels.numpy(), torch.cat(weights).numpy())
-    weight = torch.from_numpy(model.coef_[0]).float() / spread
-    return weight, float(model.intercept_[0]) - weight @ mean
+def _baseline(run: Run, learner: Learner, sitcoms: Sequence[Dialogue]) -> CnnLstm:
+    torch.manual_seed(0)
+    model, batches = CnnLstm(learner.encoder, sitcoms), batches_of([sitcoms] * BASELINE_PASSES)
+    checkpoint = run.scratch("cnn-lstm", (run.models.dialogue, batches))
+    optimise(trainable(model), batches, lambda batch: loss_for(model(batch), batch), BASELINE_RATE, checkpoint, 1)
+    return model.eval()
 
 
 def train(run: Run) -> dict[str, float]:
-    encoder = MessageEncoder(run.models.dialogue, run.runtime)
+    threads = dialogues.slack(run)
+    ccl = {language: _split(dialogues.ccl2020(run, language, "train"), DEV_EVERY) for language in LANGUAGES}
+    contest_set = [dialogue for training_set, _ in ccl.values() for dialogue in training_set]
+    written, unseen = _split(dialogues.written_conversations(run), CALIBRATION_EVERY)
+    # A real chat runs from one subject into the next.
+    run_together = list(map(Dialogue.followed_by, written[::2], reversed(written[1::2])))
+    groundwork = [*dialogues.sitcoms(run), *dialogues.rated_jokes(run)[:RATED_JOKES], *dialogues.written_lines(run)]
+    batches = batches_of([groundwork, contest_set + run_together, contest_set + written])
+    learner = Learner(run)
+    learner.learn(batches, run.scratch("bcsi", (run.models.dialogue, list(map(texts_of, batches)))))
 
-    def source(rows: list[tuple[str, bool, str]], importance: float) -> Source:
-        """Each row is a text, its label, and a key that keeps related texts in one fold."""
-        texts, labels, keys = zip(*rows, strict=True)
-        vectors = run.cached("messages", (run.models.dialogue, LAYERS, texts), lambda: encoder.encode(texts))
-        folds = torch.tensor([zlib.crc32(key.encode()) % FOLDS for key in keys])
-        return Source(vectors, torch.tensor(labels), importance, folds)
+    real, made_up = ([calibration.read(learner, dialogue) for dialogue in some] for some in (threads, unseen))
+    weights, figures = calibration.fit(real, made_up, learner.encoder.width)
+    weights |= {f"bcsi.{name}": value for name, value in learner.bcsi.state_dict().items()}
+    weightfile.save(run.output("humour"), weights | learner.adapters.export(), run.models.dialogue)
 
-    def table(name: str, text: str, label: str, count: int) -> list[tuple[str, bool, str]]:
-        return [(row[text], row[label] == "1", "") for row in read_table(run.dataset(name))[: run.limit or count]]
-
-    threads = read_json_lines(run.dataset("humour/foc-slack/threads.jsonl"))[: run.limit]
-    slack = source([(m["text"], m["laughs"] > 0, thread["id"]) for thread in threads for m in thread["messages"]], 1)
-    lines = read_table(CORPUS / "chat-lines.tsv", "\t")
-    lines = lines[:: len(lines) // run.limit if run.limit else 1]
-    written = source([(row["text"], row["kind"] == "joke", row["text"]) for row in lines], 2)
-    others = [
-        source(table("humour/hahackathon/hahackathon_train.csv", "text", "is_humor", RATED_JOKES), 0.3),
-        source(table("humour/ccl2020/en_train.csv", "Sentence", "Label", SITCOM_LINES), 0.3),
-        source(table("humour/ccl2020/cn_train.csv", "Sentence", "Label", SITCOM_LINES), 0.3),
-    ]
-    grave = Source(written.vectors, torch.tensor([row["kind"] == "grave" for row in lines]), 1, written.folds)
-    ordinary = Source(slack.vectors, torch.zeros_like(slack.labels), 0.1, slack.folds)
-
-    def fit(fold: int) -> dict[str, Tensor]:
-        wit, _ = fit_sources([slack.without(fold), written.without(fold), *others], WIT_FREEDOM, balance=True)
-        gravity = fit_sources([grave.without(fold), ordinary.without(fold)], GRAVITY_FREEDOM, balance=False)
-        # Zero is the average line of everyday chat.
-        centre = written.vectors[~written.labels & ~grave.labels].mean(0) @ wit
-        return {"wit.weight": wit, "wit.bias": -centre, "gravity.weight": gravity[0], "gravity.bias": gravity[1]}
-
-    wit, gravity = torch.empty(len(slack.labels)), torch.empty(len(lines))
-    for fold in range(FOLDS):
-        heads = fit(fold)
-        wit[slack.folds == fold] = slack.vectors[slack.folds == fold] @ heads["wit.weight"]
-        gravity[grave.folds == fold] = (
-            grave.vectors[grave.folds == fold] @ heads["gravity.weight"] + heads["gravity.bias"]
-        )
-    weightfile.save(run.output("humour"), fit(fold=-1), run.models.dialogue)
-
-    lengths = [len(thread["messages"]) for thread in threads]
-    long = [pair for pair in zip(wit.split(lengths), slack.labels.split(lengths), strict=True) if len(pair[0]) >= 5]
-    return {
-        "Slack threads of five or more": len(long),
-        "first pick drew a laugh": sum(bool(laughed[scores.argmax()]) for scores, laughed in long) / len(long),
-        "chance": sum(float(laughed.float().mean()) for _, laughed in long) / len(long),
-        "wit AUC on Slack": roc_auc_score(slack.labels, wit),
-        "grave lines caught": float((gravity[grave.labels] > 0).float().mean()),
-        "jokes taken for grave": float((gravity[written.labels] > 0).float().mean()),
-    }
+    baseline = _baseline(run, learner, contest_set)
+    for language, (_, dev) in ccl.items():
+        enter = functools.partial(contest, dev=dev, test=dialogues.ccl2020(run, language, "test"))
+        scores = enter(lambda batch: learner.logits(batch) | {"CNN-LSTM": baseline(batch)})
+        figures |= {f"{language}: {name}": value for name, value in scores.items()}
+    return figures

@@ -3,11 +3,13 @@
 import logging
 import math
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 import torch
+from accelerate import PartialState
+from accelerate.utils import broadcast, reduce
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
@@ -50,6 +52,14 @@ def resume(path: Path, parameters: Mapping[str, nn.Parameter], optimiser: torch.
     return int(tensors["steps_done"])
 
 
+def _share_gradients(parameters: Collection[nn.Parameter]) -> None:
+    """By hand, as the layers that learn are not one module that a wrapper could watch."""
+    own = [torch.zeros_like(one) if one.grad is None else one.grad for one in parameters]
+    shared = reduce(torch.cat([gradient.flatten() for gradient in own]), "mean")
+    for parameter, gradient in zip(parameters, shared.split([one.numel() for one in own]), strict=True):
+        parameter.grad = gradient.view_as(parameter)
+
+
 def optimise(
     parameters: Mapping[str, nn.Parameter],
     batches: Sequence[Item],
@@ -58,19 +68,27 @@ def optimise(
     checkpoint: Path,
     checkpoints: int = CHECKPOINTS,
 ) -> None:
-    """One step for each batch. If the checkpoint is of a finished run, this only loads it."""
+    """One step for each batch. If the checkpoint is of a finished run, this only loads it.
+
+    Under `accelerate launch`, each process takes a batch of its own in every step.
+    """
+    team = PartialState()
+    steps = math.ceil(len(batches) / team.num_processes)
+    broadcast([parameter.data for parameter in parameters.values()])
     optimiser = torch.optim.AdamW(parameters.values(), betas=(0.9, 0.99), weight_decay=0.01, fused=True)
     losses = []
-    for step in range(resume(checkpoint, parameters, optimiser), len(batches)):
-        decay = (1 + math.cos(math.pi * step / len(batches))) / 2
+    for step in range(resume(checkpoint, parameters, optimiser), steps):
+        decay = (1 + math.cos(math.pi * step / steps)) / 2
         optimiser.param_groups[0]["lr"] = peak_rate * min((step + 1) / WARM_UP_STEPS, 1) * decay
-        loss = loss_of(batches[step])
+        loss = loss_of(batches[(step * team.num_processes + team.process_index) % len(batches)])
         loss.backward()
+        if team.num_processes > 1:
+            _share_gradients(parameters.values())
         torch.nn.utils.clip_grad_norm_(parameters.values(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
         losses.append(loss.item())
-        if (step + 1) % math.ceil(len(batches) / checkpoints) == 0 or step + 1 == len(batches):
-            log.info("step %d of %d: loss %.3f", step + 1, len(batches), sum(losses) / len(losses))
+        if team.is_main_process and ((step + 1) % math.ceil(steps / checkpoints) == 0 or step + 1 == steps):
+            log.info("step %d of %d: loss %.3f", step + 1, steps, sum(losses) / len(losses))
             losses.clear()
             save_checkpoint(checkpoint, step + 1, parameters, optimiser)

@@ -70,8 +70,8 @@ def read_json_lines(*paths: Path) -> list[Any]:
     return [json.loads(line) for path in paths for line in path.read_bytes().splitlines() if line.strip()]
 
 
-def read_table(path: Path, delimiter: str = ",") -> list[dict[str, str]]:
-    with path.open(encoding="utf-8", newline="") as file:
+def read_table(path: Path, delimiter: str = ",", encoding: str = "utf-8") -> list[dict[str, str]]:
+    with path.open(encoding=encoding, newline="") as file:
         return list(
             csv.DictReader(file, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if delimiter == "," else csv.QUOTE_NONE)
         )

@@ -12,7 +12,8 @@ from sklearn.preprocessing import StandardScaler
 from torch import Tensor
 
 from deadpan.inference.drafter import Order
-from deadpan.inference.humour import MessageEncoder
+from deadpan.inference.merging import merging
+from deadpan.inference.messages import MessageEncoder
 from deadpan.inference.phrases import embed_phrases
 from deadpan.training.bart import Aim, Bart
 from deadpan.training.baseline import Baseline
@@ -57,10 +58,14 @@ def bart_rows(run: Run, dip: Dip, triples: Sequence[Triple], test: Sequence[Aim]
 
 def independent_detector(run: Run) -> tuple[Callable[[Sequence[str]], float], float]:
     """A detector that shares no data and no encoder with DIP, and its AUC on its own test split."""
-    encoder = MessageEncoder(run.models.dialogue, run.runtime)
+    encoder = MessageEncoder(run.models.dialogue, run.runtime, merging({}, run.runtime))
+
+    def mean_states(texts: Sequence[str]) -> Tensor:
+        parts = (list(map(clean, texts[start : start + 32])) for start in range(0, len(texts), 32))
+        return torch.stack([one.mean(0) for part in parts for one in encoder.states(part, last_layers=1)]).cpu()
 
     def encode(texts: Sequence[str]) -> Tensor:
-        return run.cached("messages", (run.models.dialogue, texts), lambda: encoder.encode(list(map(clean, texts))))
+        return run.cached("messages", (run.models.dialogue, texts), lambda: mean_states(texts))
 
     rows = read_table(run.dataset("sarcasm/isarcasmeval/train/train.En.csv"))[: run.limit]
     pairs = [(row["tweet"], int(row["sarcastic"])) for row in rows] + [(row["rephrase"], 0) for row in rows]

@@ -10,7 +10,16 @@ from deadpan.bot.assembly import running_bot
 from deadpan.bot.config import Config, ServeSettings
 from deadpan.inference.remote import RemoteService
 from deadpan.inference.settings import ModelSettings
-from deadpan.inference.types import HumourRequest, PoemRequest, Reading, Refusal, RoastRequest, SetupError, TagsRequest
+from deadpan.inference.types import (
+    HumourRequest,
+    Line,
+    PoemRequest,
+    Reading,
+    Refusal,
+    RoastRequest,
+    SetupError,
+    TagsRequest,
+)
 from tests.bot.room import ANN, Room
 
 TOKEN = "a-secret"
@@ -36,19 +45,19 @@ async def test_requests_arrive_whole_and_answers_come_back(remote, inference):
     requests = [
         RoastRequest(PICTURE, "café 😂", "the cup", "spicy", 3),
         PoemRequest(PICTURE, "haiku"),
-        TagsRequest([PICTURE, b"second"], count=2),
-        HumourRequest(["a joke"]),
+        TagsRequest([PICTURE, b"second"], count=2, own=["Club"]),
+        HumourRequest([Line(0, "a joke", PICTURE)], lane=-5),
     ]
     assert await remote.write(requests[0]) == ["roast 1", "roast 2"]
     assert await remote.write(requests[1]) == ["poem 3", "poem 4"]
     assert await remote.tags(requests[2], background=True) == ["#Cat", "#GoldenHour"]
-    assert await remote.humour(requests[3]) == [Reading(2.0, 0.0)]
+    assert await remote.humour(requests[3]) == [Reading(-1.0, 0.0, 0.0, b"ekoj a")]
     assert inference.requests == requests
 
 
 async def test_refusals_keep_their_reason(remote, inference):
-    with pytest.raises(Refusal, match="at most 32 texts"):
-        await remote.humour(HumourRequest(["x"] * 33))
+    with pytest.raises(Refusal, match="at most 48 lines"):
+        await remote.humour(HumourRequest([Line(0, "x")] * 49))
     inference.error = Refusal("That file is empty.")
     with pytest.raises(Refusal, match="That file is empty"):
         await remote.write(RoastRequest(b""))

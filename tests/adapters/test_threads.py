@@ -1,4 +1,6 @@
+import io
 import json
+import tracemalloc
 
 import pytest
 
@@ -9,10 +11,9 @@ LINE = json.dumps(THREAD, ensure_ascii=False)
 
 
 @pytest.fixture
-def read(tmp_path):
+def read():
     def read(content, encoding="utf-8"):
-        (path := tmp_path / "file").write_bytes(content.encode(encoding))
-        return list(read_threads(path))
+        return list(read_threads(io.BytesIO(content.encode(encoding))))
 
     return read
 
@@ -73,3 +74,31 @@ def test_a_discord_export(read):
     }
     [thread] = read(json.dumps({"guild": {}, "messages": [message]}, indent=2))
     assert [(m.author.name, m.reply_to, m.laughs) for m in thread.messages] == [("Ann", "4", 2)]
+
+
+def export(count, seconds_apart=600):
+    messages = [{"id": n, "date_unixtime": 1 + n * seconds_apart, "from": "A", "text": "é" * 200} for n in range(count)]
+    return json.dumps({"name": "Club", "type": "private_group", "messages": messages}, indent=1, ensure_ascii=False)
+
+
+def test_an_export_as_editors_save_it_or_cut_off(read):
+    text = export(400, 3600)
+    assert read(text.replace("\n", "\r\n"), "utf-8-sig") == read(text)
+    *threads, refusal = read(text[:-50])
+    assert threads == read(text)[: len(threads)] != []
+    assert "cut off" in str(refusal)
+    assert read(export(0)) == []
+    assert "messages.3.date_unixtime" in str(read(text.replace("10801", '"soon"'))[-1])
+
+
+def test_an_export_is_read_in_bounded_memory():
+    def peak(count):
+        file = io.BytesIO(export(count).encode())
+        tracemalloc.start()
+        try:
+            assert sum(len(thread.messages) for thread in read_threads(file)) == count
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(12_000) < 1.2 * peak(3000)

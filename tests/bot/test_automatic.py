@@ -42,7 +42,7 @@ async def test_only_those_who_opted_in_are_read(bot, inference, lull):
     room.say(BOB, "a joke", picture=b"p")
     await lull()
     assert "ranked 1 message," in (await room.ask(CAT, "funniest")).text
-    assert {text for request in inference.requests for text in request.texts} == {"hello"}
+    assert {line.text for request in inference.requests for line in request.lines} == {"hello", ""}
 
 
 async def test_laughter_at_an_unread_message_credits_nobody(bot):
@@ -53,6 +53,23 @@ async def test_laughter_at_an_unread_message_credits_nobody(bot):
     room.say(BOB, "a joke")
     room.say(CAT, "hahaha")
     assert "nothing was funny" in (await room.ask(CAT, "funniest")).text
+
+
+async def test_a_message_is_encoded_once_until_it_is_edited(bot, inference):
+    async def unencoded():
+        await room.ask(CAT, "funniest")
+        return [line.text for line in inference.requests[-1].lines if line.text and not line.encoding]
+
+    room = Room(bot)
+    first = room.say(ANN, "one")
+    assert await unencoded() == ["one"]
+    room.say(BOB, "two")
+    assert await unencoded() == ["two"]
+    bot.on_edit(replace(first, text="won"))
+    assert await unencoded() == ["won"]
+    bot.on_delete(room.place, [first.id])
+    assert await unencoded() == []
+    assert not inference.requests[-1].lines[0].encoding
 
 
 async def test_one_flag_for_each_conversation(bot, lull):

@@ -21,14 +21,14 @@ async def test_a_bare_command_takes_the_latest_picture(room, inference):
     room.say(ANN, picture=b"old")
     room.say(BOB, "my lunch", picture=b"new")
     assert (await room.ask(CAT, "roast", "Spicy the fork")).text == "roast 1"
-    assert inference.requests == [RoastRequest(b"new", "my lunch", "the fork", "spicy")]
+    assert inference.requests == [RoastRequest(b"new", "my lunch", "the fork", "spicy", lane=room.place.chat.lane)]
 
 
 async def test_pointing_beats_recency(room, inference):
     meant = room.say(ANN, picture=b"old")
     room.say(BOB, picture=b"new")
     assert (await room.ask(CAT, "poem", "haiku rain", pointed_at=meant)).reply.about.id == meant.id
-    assert inference.requests == [PoemRequest(b"old", "haiku", "rain")]
+    assert inference.requests == [PoemRequest(b"old", "haiku", "rain", lane=room.place.chat.lane)]
 
 
 async def test_no_guess_when_the_picture_is_stale_or_the_message_has_none(room, inference):

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deadpan.bot.events import Chat, Message, Person, Place
-from deadpan.bot.laughter import is_laugh, is_laughing_emoji
+from deadpan.bot.laughter import is_laughing_emoji
 from deadpan.bot.memory import PAUSE_BETWEEN_CONVERSATIONS
 from deadpan.bot.ranking import rank, split_conversations
+from deadpan.inference.laughter import is_hearty, is_laugh
 from tests.scripted import ScriptedInference
 
 PLACE = Place(Chat("test", "1"))
@@ -69,16 +70,21 @@ def test_laughing_at_oneself_a_command_or_a_bot_counts_for_nothing():
     assert not ranked(("a", "one"), ("bot", "a joke", {"laughs": 3}), ("c", "lol")).funny
 
 
-def test_a_flag_needs_laughter_and_a_clear_lead():
+def test_a_flag_needs_a_clear_case():
     assert ranked(("a", "a joke"), ("b", "ok")).flagged is None
     assert ranked(("a", "a joke"), ("b", "lol")).flagged == 0
-    assert ranked(("a", "a joke", {"laughs": 2}), ("b", "a joke", {"laughs": 2})).flagged is None
+    assert ranked(("a", "one", {"laughs": 1}), ("b", "two", {"laughs": 2})).flagged == 1
 
 
-def test_a_polite_laugh_earns_no_flag():
-    assert ranked(("a", "a joke"), ("b", "haha thanks")).flagged is None
-    for laugh in ("HAHA thanks", "hahaha stop", "oh no 😂"):
-        assert ranked(("a", "a joke"), ("b", laugh)).flagged == 0
+def test_a_polite_laugh_is_told_from_a_hearty_one():
+    assert not is_hearty("haha thanks")
+    assert all(map(is_hearty, ["HAHA thanks", "hahaha stop", "oh no 😂"]))
+
+
+def test_a_laugh_reaches_its_cause_across_a_long_thread():
+    filler = [("b", f"line {number}") for number in range(100)]
+    assert ranked(*filler[:31], ("a", "one"), *filler, ("c", "lol", {"reply_to": "31"})).funny == [31]
+    assert not ranked(("a", "one"), ("c", "lol", {"reply_to": "out of sight"})).funny
 
 
 def test_bad_news_is_never_flagged_and_nor_is_its_neighbour():
@@ -100,7 +106,7 @@ def test_every_message_is_ranked_once_and_a_laugh_never_wins(lines):
 def test_conversations_part_at_long_pauses_and_nowhere_else(pauses):
     times = itertools.accumulate(pauses)
     messages = [Message(str(index), PLACE, Person("a", "a"), time) for index, time in enumerate(times)]
-    conversations = split_conversations(messages)
+    conversations = list(split_conversations(messages))
     assert list(itertools.chain(*conversations)) == messages
     starts = [index for index, pause in enumerate(pauses) if not index or pause > PAUSE_BETWEEN_CONVERSATIONS]
     assert [int(conversation[0].id) for conversation in conversations] == starts

@@ -133,8 +133,14 @@ REPOSITORIES = {
         ),
         "input/introduce-yourself/2020-01-01.json": day(said(30, "U1", "Hi", 30, joy=["U2"]), said(31, "U2", "Hi", 30)),
     },
+    "ranyadshalom/seinfeld_laugh_corpus": {
+        f"seinfeld_laugh_corpus/the_corpus/{name}.merged": "# ANN\nHi\n"
+        for name in (*"1234", "other_corpora/the big bang theory/5", "other_corpora/friends/6")
+    },
     "Smolky/hahackathon-2021": {"datasets/hahackathon_train.csv": "text,is_humor\nKnock knock,1\n"},
     "DUTIR-Emotion-Group/CCL2020-Humor-Computation": {
-        "train_dev_data.zip": archive({"a/en_train.csv": "Sentence\nHi\n", "../cn_train.csv": "Sentence\n你好\n"})
+        "train_dev_data.zip": archive({"a/en_train.csv": "Sentence\nHi\n", "../cn_train.csv": "Sentence\n你好\n"}),
+        "en_data_with_label.csv": "Utterance\nHi\n",
+        "zh_data_with_label.csv": "Utterance\nHi\n",
     },
 }

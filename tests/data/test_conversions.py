@@ -23,8 +23,9 @@ LAYOUT = {
     "sarcasm/msti/Textual target labels": "test train val",
     "sarcasm/isarcasmeval": "test/task_A_En_test.csv train/train.En.csv",
     "sarcasm/hatecheck": "test_suite_cases.csv",
+    "humour/sitcom-laughs": "big-bang-theory/5.merged seinfeld/1.merged seinfeld/4.merged",
     "humour/hahackathon": "hahackathon_train.csv",
-    "humour/ccl2020": "cn_train.csv en_train.csv",
+    "humour/ccl2020": "cn_train.csv en_data_with_label.csv en_train.csv zh_data_with_label.csv",
 }
 TEXTS = {
     "hashtags/tweeteval-emoji/val_text.txt": "soup #lunch\n",

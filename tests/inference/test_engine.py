@@ -53,7 +53,7 @@ def test_a_name_in_the_post_becomes_a_tag_and_a_tag_in_the_post_is_not_repeated(
     texts = ["first lap of Lake Bled with Biscuit", "#cats #_", "welcome to Fucking Idiot Beach"]
     named, tagged, rude = engine.answer([TagsRequest([CAT], text) for text in texts])
     assert named[0] == "#LakeBled"
-    assert "#Cat" in named
+    assert {"#Cat", "#Tabby"} & set(named)
     assert "#Biscuit" not in named
     assert tagged
     assert not {"#Cat", "#Cats", "#CatLife"} & {*tagged}

@@ -8,9 +8,9 @@ import pytest
 
 from deadpan.inference.service import Service
 from deadpan.inference.settings import ModelSettings
-from deadpan.inference.types import HumourRequest, Refusal, SetupError, TagsRequest
+from deadpan.inference.types import HumourRequest, Line, Refusal, SetupError, TagsRequest
 
-HELLO = HumourRequest(["hello"])
+HELLO = HumourRequest([Line(0, "hello")])
 
 
 async def test_a_stuck_or_dead_process_gives_a_reason_and_is_replaced():

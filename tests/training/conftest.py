@@ -91,13 +91,18 @@ def data(tmp_path):
         write(name, "")
         shutil.copy(PHOTOS / photo, tmp_path / name)
 
-    messages = [{"text": text, "laughs": text == "a pun"} for text in ("hi", "a pun", "ok", "fine", "bye")]
+    messages = [
+        {"speaker": text[0], "text": text, "laughs": text == "a pun"} for text in ("hi", "a pun", "ok", "fine", "bye")
+    ]
     write(
         "humour/foc-slack/threads.jsonl", "\n".join(json.dumps({"id": f"t{n}", "messages": messages}) for n in range(9))
     )
     write("humour/hahackathon/hahackathon_train.csv", "text,is_humor\na pun,1\nthe news,0\n")
-    for language in ("en", "cn"):
-        write(f"humour/ccl2020/{language}_train.csv", "Sentence,Label\na quip,1\nhello,0\n")
+    write("humour/sitcom-laughs/show/1.merged", "# ANN\n1.0\nA quip.\n2.0\n2.1\n**LOL**\n# BOB\n3.0\nHello.\n4.0\n")
+    talks = "".join(f"{n},Ann,a quip,1\n{n},Bob,hello,0\n" for n in range(3))
+    for name in ("en_train", "cn_train", "en_data_with_label", "zh_data_with_label"):
+        columns = "Dialogue_id,Speaker,Sentence" if "train" in name else "D_ID,Speaker,Utterance"
+        write(f"humour/ccl2020/{name}.csv", f"{columns},Label\n{talks}")
     add_hashtags(write, copy)
     add_sarcasm(write, copy)
     add_poems(write, copy)

@@ -36,5 +36,6 @@ def test_every_example_has_a_reply_and_every_draft_a_grade():
     examples = [branch for corpus in load_rounds() for group in corpus for branch in group.references]
     assert all(reply_in(branch.cue + branch.text) for branch in examples)
     for row in (row for stage in STAGES for row in graded_rows(stage)):
-        assert len(row["grades"]) == len(row["drafts"])
-        assert set(row["grades"]) <= {0, 1, 2, 3}
+        gradings = [*row.get("strict", []), *([row["grades"]] if "grades" in row else [])]
+        assert {len(grades) for grades in gradings} == {len(row["drafts"])}
+        assert {grade for grades in gradings for grade in grades} <= {0, 1, 2, 3}

@@ -13,10 +13,10 @@ from deadpan.inference import int8, weightfile
 from deadpan.inference.drafter import Drafter
 from deadpan.inference.engine import Engine
 from deadpan.inference.judge import Judge
+from deadpan.inference.merging import merging
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.settings import ModelSettings
 from deadpan.inference.types import HumourRequest, TagsRequest
-from deadpan.inference.writer import merging
 from deadpan.training import loop
 from deadpan.training.cli import main
 from deadpan.training.lora import Adapters

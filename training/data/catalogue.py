@@ -224,6 +224,18 @@ def catalogue() -> list[DataSet]:
             [Upstream("akkartik/foc-archive", "ef8bd155b34760b1b85b8af57f36b68712c866b3", "input", ("*/*.json",))],
         ),
         DataSet(
+            "humour/sitcom-laughs",
+            humour.sitcom_laughs,
+            [
+                Upstream(
+                    "ranyadshalom/seinfeld_laugh_corpus",
+                    "b1e1a5208d2d3499144743028205336f8ca34552",
+                    "seinfeld_laugh_corpus/the_corpus",
+                    tuple(humour.SITCOMS.values()),
+                )
+            ],
+        ),
+        DataSet(
             "humour/hahackathon",
             copy,
             [
@@ -243,7 +255,7 @@ def catalogue() -> list[DataSet]:
                     "DUTIR-Emotion-Group/CCL2020-Humor-Computation",
                     "13279f21affdb131d43dcef83abc08af04567b47",
                     "",
-                    ("train_dev_data.zip",),
+                    ("train_dev_data.zip", "en_data_with_label.csv", "zh_data_with_label.csv"),
                 )
             ],
         ),

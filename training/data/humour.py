@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import shutil
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -15,6 +16,8 @@ Message = dict[str, Any]
 LAUGHS = {"joy", "joy_cat", "laughing", "rolling_on_the_floor_laughing"}
 BY_PEOPLE = (None, "thread_broadcast", "file_share", "me_message")
 SPEAKERS = ["".join(letters) for length in (1, 2) for letters in product(ascii_uppercase, repeat=length)]
+# Not Friends, from which CCL2020's test split comes.
+SITCOMS = {"seinfeld": "*.merged", "big-bang-theory": "other_corpora/the big bang theory/*.merged"}
 MARKUP = (
     (r"<mailto:[^>]*>", "[email]"),
     (r"<[a-z]+://[^|>]*\|(?![^ >]*\.[^ >]*>)([^>]+)>", r"\1 [url]"),  # A label stays, unless it is an address too.
@@ -30,6 +33,16 @@ def ccl2020(out: Path, source: Path) -> None:
         members = {Path(name).name: name for name in archive.namelist()}
         for name in ("en_train.csv", "cn_train.csv"):
             (out / name).write_bytes(archive.read(members[name]))
+    for name in ("en_data_with_label.csv", "zh_data_with_label.csv"):
+        shutil.copy(source / name, out)
+
+
+def sitcom_laughs(out: Path, source: Path) -> None:
+    """Every third episode."""
+    for show, pattern in SITCOMS.items():
+        (out / show).mkdir()
+        for episode in sorted(source.glob(pattern))[::3]:
+            shutil.copy(episode, out / show)
 
 
 def foc_slack(out: Path, export: Path) -> None:

@@ -7,7 +7,8 @@ from tests.adapters.discord import rules
 async def test_every_command_is_registered_and_answers(discord, ask, admin):
     assert {name for kind, name in discord.commands if kind == rules.SLASH} == set(COMMANDS)
     for name in COMMANDS:
-        assert (await ask(admin, name)).text
+        required = {"hashtags": "#Club"} if name in {"addtag", "removetag"} else {}
+        assert (await ask(admin, name, **required)).text
 
 
 async def test_opting_out_and_back_in(discord, ask, choose, press, ann, bob, photo, inference):

@@ -1,0 +1,33 @@
+import os
+import socket
+import subprocess
+import sys
+
+import torch
+
+from deadpan.inference import weightfile
+from deadpan.training.cli import main
+from tests.backbones import SMALL_WRITER
+
+
+def test_two_processes_share_the_batches_and_reach_one_adapter(data, tmp_path, caplog):
+    def arguments(out):
+        return ["imitation", "--writer", SMALL_WRITER, "--data", data, "--out", out, "--limit", 6, "--device", "cpu"]
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    launch = f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port} -m"
+    both = subprocess.run(
+        [sys.executable, *launch.split(), "deadpan.training", *map(str, arguments(tmp_path / "two"))],
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
+        capture_output=True,
+        text=True,
+    )
+    assert both.returncode == 0, both.stderr
+    assert len(both.stdout.splitlines()) == 1
+    assert "step 1 of 1" in both.stderr
+
+    assert main(list(map(str, arguments(tmp_path / "one")))) == 0
+    assert "step 2 of 2" in caplog.text
+    one, two = (weightfile.load(tmp_path / run / "imitator.safetensors", SMALL_WRITER)[0] for run in ("one", "two"))
+    assert torch.cosine_similarity(one["29.down.up"].flatten(), two["29.down.up"].flatten(), 0) > 0.5
