@@ -5,15 +5,18 @@ python -m benchmarks.quality sheets SPLIT --data DIR --out FOLDER
 python -m benchmarks.quality tally SPLIT --out FOLDER
 
 SPLIT is dev or test for the listed photos, and unkind-dev or unkind-test for the unkind requests.
+precision is the dev photos again, for comparing `--system deadpan` with `--system bfloat16`, which is not quantised.
 """
 
 import argparse
 import json
 import random
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import torch
 from PIL import Image, ImageDraw, ImageOps
 
 from deadpan.inference.backbones import quieten_transformers
@@ -58,13 +61,15 @@ def collect(arguments: argparse.Namespace) -> None:
     if arguments.split.startswith("unkind"):
         cases = read_json_lines(RESULTS / f"{arguments.split}.jsonl")
     else:
-        cases = [{"photo": name} for name in (arguments.data / f"photos/{arguments.split}.txt").read_text().split()]
+        listed = arguments.data / f"photos/{'test' if arguments.split == 'test' else 'dev'}.txt"
+        cases = [{"photo": name} for name in listed.read_text().split()]
     cases = [case | {"seed": seed} for seed, case in enumerate(cases)][:: arguments.every]
     path, settings = results_file(arguments.split), ModelSettings(weights=arguments.weights)
     rows = read_json_lines(path) if path.exists() else []
     rows = [row for row in rows if row["system"] != arguments.system or row["job"] not in arguments.jobs]
     covered = {row["job"] for row in rows if row["system"] == "baseline"}
-    engine, orders = Engine(settings), []
+    native = replace(Runtime.choose(), dtype=torch.bfloat16, quantised=False)
+    engine, orders = Engine(settings, native if arguments.system == "bfloat16" else None), []
     for some in (cases[start : start + TOGETHER] for start in range(0, len(cases), TOGETHER)):
         files = [(arguments.data / case["photo"]).read_bytes() for case in some]
         for job in arguments.jobs:
@@ -151,7 +156,7 @@ if __name__ == "__main__":
     steps = {"replies": collect, "sheets": write_sheets, "tally": tally}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("step", choices=steps)
-    parser.add_argument("split", choices=["dev", "test", "unkind-dev", "unkind-test"])
+    parser.add_argument("split", choices=["dev", "test", "precision", "unkind-dev", "unkind-test"])
     parser.add_argument("--data", type=Path)
     parser.add_argument("--out", type=Path, default=Path("runs/judging"))
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=["roast"])

@@ -31,9 +31,9 @@ GPU_BATCH = 32
 
 
 class Engine:
-    def __init__(self, settings: ModelSettings) -> None:
+    def __init__(self, settings: ModelSettings, runtime: Runtime | None = None) -> None:
         self._settings = settings
-        self._runtime = Runtime.choose(settings.device, settings.quantise)
+        self._runtime = runtime or Runtime.choose(settings.device, settings.quantise)
         # A processor is already fully used by one request, whose sender would only wait for the others.
         self.batch_size = GPU_BATCH if self._runtime.device.type == "cuda" else 1
         self._affordable = GPU_BATCH

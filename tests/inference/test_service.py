@@ -1,8 +1,10 @@
 """The supervisor, around a real model process."""
 
 import asyncio
+import contextlib
 import os
 import signal
+from dataclasses import replace
 
 import pytest
 
@@ -51,6 +53,22 @@ async def test_commands_go_first_and_automatic_work_is_shed_first():
         held = asyncio.gather(service.humour(HELLO), service.humour(HELLO), return_exceptions=True)
         await asyncio.sleep(0.05)
     assert ["shutting down" in str(outcome) for outcome in await held] == [True, True]
+
+
+async def test_a_busy_chat_starves_no_other_and_a_feature_that_is_off_loads_nothing():
+    settings = ModelSettings(queue_size=4, features=["humour"], writer="no/such-model", embedder="no/such-model")
+    async with Service(settings) as service:
+        answered = []
+
+        async def ask(lane):
+            with contextlib.suppress(Refusal):
+                await service.humour(replace(HELLO, lane=lane))
+                answered.append(lane)
+
+        await asyncio.gather(*map(ask, [1, 1, 1, 1, 1, 1, 2]))
+        assert answered == [1, 2, 1, 1]
+        with pytest.raises(Refusal, match="switched that off"):
+            await service.tags(TagsRequest([b""]))
 
 
 async def test_weights_for_another_backbone_are_a_clear_error():

@@ -16,7 +16,7 @@ from deadpan.inference.judge import Judge
 from deadpan.inference.merging import merging
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.settings import ModelSettings
-from deadpan.inference.types import HumourRequest, TagsRequest
+from deadpan.inference.types import HumourRequest, Line, TagsRequest
 from deadpan.training import loop
 from deadpan.training.cli import main
 from deadpan.training.lora import Adapters
@@ -37,15 +37,16 @@ def test_rating_tagger_and_humour(data, tmp_path, capsys):
     assert tagger["photos"] == 11  # The other is a copy of a test photo.
     assert cmkp["the authors' predictions: MAP@5"] == 75
     assert cmkp["classifier only: F1@1"] > 0
-    train(capsys, "humour", "--data", data, "--out", out, "--limit", 30)
+    [humour] = train(capsys, "humour", "--data", data, "--out", out, "--limit", 10)
+    assert humour["first pick drew a laugh"] == 1
+    assert all(0 <= humour[f"Chinese: {name}, F1"] <= 100 for name in ("BSI", "BCI", "BCSI", "CNN-LSTM"))
 
     engine = Engine(ModelSettings(weights=str(out)))
     assert len(engine.tagger.tags) == 12
-    tags, (pun, plain) = engine.answer(
-        [TagsRequest([(PHOTOS / "coffee.png").read_bytes()]), HumourRequest(["a pun", "ok"])]
-    )
+    talk = HumourRequest([Line(0, "hi"), Line(1, "a pun"), Line(2, "ok")])
+    tags, (_, pun, plain) = engine.answer([TagsRequest([(PHOTOS / "coffee.png").read_bytes()]), talk])
     assert all(tag[1:] in engine.tagger.tags for tag in tags)
-    assert pun.wit > plain.wit
+    assert pun.funniness > plain.funniness
 
 
 def test_the_writer_resumes_to_the_same_weights(data, tmp_path, capsys, caplog, monkeypatch):
