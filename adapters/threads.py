@@ -1,11 +1,12 @@
 """Reads conversations from files: JSON Lines, or a chat's export, which is streamed."""
 
 import codecs
+import io
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TextIO
 
 import ijson
 from pydantic import NonNegativeInt, ValidationError
@@ -46,14 +47,17 @@ class PlainThread(Record):
 
 def read_threads(file: BinaryIO) -> Iterator[Thread | Refusal]:
     """Each thread in order, or why it could not be read. A bad line does not stop the ones after it."""
+    text = io.TextIOWrapper(file, "utf-8-sig")
     try:
-        yield from _read_export(file) if _is_export(file) else _read_lines(file)
+        yield from _read_export(file) if _is_export(file) else _read_lines(file, text)
     except UnicodeDecodeError:
         yield Refusal("The file is not UTF-8 text. Save it as UTF-8.")
     except ijson.JSONError:
         yield Refusal("The rest of the export is cut off, or is not valid JSON in UTF-8.")
     except Refusal as refusal:
         yield refusal
+    finally:
+        text.detach()  # The file is the caller's to close.
 
 
 def _events(file: BinaryIO) -> Iterator[Event]:
@@ -110,16 +114,16 @@ def _parse(document: object) -> list[Thread]:
         raise _refusal_for(error) from None
 
 
-def _read_lines(file: BinaryIO) -> Iterator[Thread | Refusal]:
+def _read_lines(file: BinaryIO, text: TextIO) -> Iterator[Thread | Refusal]:
     if file.seek(0, 2) > MAX_LINES_BYTES:
         raise Refusal(f"The file is over {MAX_LINES_BYTES // 1_000_000} MB. Split it.")
     file.seek(0)
-    lines = ((n, line) for n, line in enumerate(codecs.iterdecode(file, "utf-8-sig"), 1) if line.strip())
+    lines = ((n, line) for n, line in enumerate(text, 1) if line.strip())
     if not (first := next(lines, None)):
         raise Refusal("The file is empty.")
     is_one_document = first[1].strip() in {"{", "["}
     if is_one_document:
-        first = first[0], first[1] + file.read().decode()
+        first = first[0], first[1] + text.read()
     for number, document in chain([first], lines):
         try:
             yield from _parse(json.loads(document.rstrip()))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from deadpan.bot.events import Message
-from deadpan.inference.laughter import EMOJI_NAMES, LAUGHING_EMOJI, has_laugh
+from deadpan.inference.laughter import EMOJI_NAMES, LAUGH, LAUGHING_EMOJI, has_laugh
 from deadpan.inference.types import Line
 
 CUSTOM_EMOJI_NAME = re.compile(rf"^(?:{EMOJI_NAMES}|lol|xd)$|kek|lul(?:w|$)|lmao|rofl|laugh|haha", re.IGNORECASE)
@@ -27,7 +27,7 @@ def lines_of(messages: Sequence[Message]) -> dict[int, Line]:
         if has_laugh(text):
             # A picture's own caption laughs at no other message, and a reply to something out of sight at none here.
             if message.pictures or (message.reply_to is not None and message.reply_to not in earlier):
-                text = ""
+                text = LAUGH.sub("", text)
             elif message.reply_to is not None:
                 leader = earlier[message.reply_to]
         earlier[message.id] = leader

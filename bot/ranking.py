@@ -67,11 +67,12 @@ async def rank(
     messages: Sequence[Message], inference: Inference, *, background: bool = False, sensitivity: Sensitivity = "normal"
 ) -> Ranking:
     messages = [replace(message, text=message.text[:MAX_TEXT_LENGTH]) for message in messages]
-    lines, lane = lines_of(messages), messages[0].place.chat.lane if messages else 0
+    if not any(eligible := [can_win(message) for message in messages]):
+        return Ranking(list(range(len(messages))), [], None, 0, [message.encoding for message in messages])
+    lines, lane = lines_of(messages), messages[0].place.chat.lane
     read = dict(zip(lines, await _read(list(lines.values()), inference, lane, background), strict=True))
     readings = [read[index] for index in range(len(messages))]
 
-    eligible = [can_win(message) for message in messages]
     fit = [may_win and reading.gravity < GRAVE for may_win, reading in zip(eligible, readings, strict=True)]
     scores = [
         reading.funniness + REACTION_WEIGHT * math.log2(1 + message.laughs)

@@ -44,7 +44,7 @@ def _regress(talks: Sequence[Talk], gist_width: int) -> tuple[Tensor, Tensor]:
 def fit(
     threads: Sequence[Talk], written: Sequence[Talk], gist_width: int
 ) -> tuple[dict[str, Tensor], dict[str, float]]:
-    talks, scores = [*threads, *written], {}
+    talks, scores = [*threads, *written], dict[int, Tensor]()
     for fold in range(FOLDS):
         weight, bias = _regress([talk for index, talk in enumerate(talks) if index % FOLDS != fold], gist_width)
         scores |= {index: talks[index].features @ weight + bias for index in range(fold, len(talks), FOLDS)}

@@ -50,7 +50,7 @@ class LoraLinear(nn.Module):
         rows = inputs.flatten(0, -2)
         outputs: Tensor = self.frozen(rows)
         outputs = outputs.addmm(rows @ self.down.T.to(rows.dtype), self.up.to(rows.dtype), alpha=SCALE)
-        return outputs.unflatten(0, inputs.shape[:-1])
+        return outputs.view(*inputs.shape[:-1], -1)
 
 
 class Adapters:

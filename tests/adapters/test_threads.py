@@ -22,6 +22,7 @@ def test_json_lines_as_editors_save_them(read):
     clean = read(f"{LINE}\n{LINE}\n")
     assert [(thread.id, [m.laughs for m in thread.messages]) for thread in clean] == [(7, [0, 2])] * 2
     assert read(f"\r\n{LINE}\r\n\r\n{LINE}", "utf-8-sig") == clean
+    assert read(f"{LINE}\r{LINE}\r") == clean
     assert read(json.dumps(THREAD, indent=2)) == clean[:1]
     assert read(json.dumps([THREAD, THREAD], indent=2)) == clean
 

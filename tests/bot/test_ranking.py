@@ -89,6 +89,7 @@ def test_a_laugh_reaches_its_cause_across_a_long_thread():
 
 def test_bad_news_is_never_flagged_and_nor_is_its_neighbour():
     assert not ranked(("a", "my dog died", {"laughs": 9}), ("b", "lol")).funny
+    assert not ranked(("a", "he died lol", {"pictures": [None], "laughs": 9})).funny
     assert ranked(("a", "my dog died"), ("b", "a joke", {"laughs": 9})).flagged is None
 
 
