@@ -83,7 +83,7 @@ def _is_export(file: BinaryIO) -> bool:
     except ijson.JSONError:
         pass  # If it was meant as JSON Lines, their reader names the place.
     signs = {".guild", ".type", "messages.item.timestamp", "messages.item.date"}
-    return bool(keys & signs) and "messages.item.speaker" not in keys
+    return bool(keys & signs) and ".messages" in keys and "messages.item.speaker" not in keys
 
 
 def _read_export(file: BinaryIO) -> Iterator[Thread]:

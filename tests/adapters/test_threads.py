@@ -34,7 +34,10 @@ def test_a_bad_line_is_named_and_the_rest_are_read(read):
     assert good.id == 7
 
 
-@pytest.mark.parametrize(("content", "encoding", "cause"), [(" \n", "utf-8", "empty"), (LINE, "utf-16", "UTF-8")])
+@pytest.mark.parametrize(
+    ("content", "encoding", "cause"),
+    [(" \n", "utf-8", "empty"), (LINE, "utf-16", "UTF-8"), ('{"id": 1, "type": "other"}', "utf-8", "messages")],
+)
 def test_an_unreadable_file_names_the_cause(read, content, encoding, cause):
     [refusal] = read(content, encoding)
     assert cause in str(refusal)

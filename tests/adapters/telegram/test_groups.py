@@ -45,7 +45,8 @@ async def test_funniest_reads_only_members_who_opted_in(group, ada, ben, inferen
     reply = await group.ask(ada, "/funniest")
     assert "I ranked 2 messages" in reply.text and reply.reply_to is joke
     assert reply.links == {"1. 🎈 @ben": f"https://t.me/c/{str(group.id)[4:]}/{joke.id}"}
-    assert (reply.detected, inference.requests[0].texts) == ([], ["a joke", "hello"])
+    assert reply.detected == []
+    assert [line.text for line in inference.requests[0].lines if line.text] == ["a joke", "hello"]
 
 
 async def test_reactions_count_inside_a_topic_until_they_are_taken_back(friends, ada, ben):
