@@ -9,11 +9,7 @@ import aiohttp
 from deadpan.inference import wire
 from deadpan.inference.asking import Asking
 from deadpan.inference.settings import ModelSettings
-from deadpan.inference.types import (
-    Refusal,
-    Request,
-    SetupError,
-)
+from deadpan.inference.types import Refusal, Request, SetupError
 
 log = logging.getLogger(__name__)
 REFUSED = 422

@@ -1,17 +1,16 @@
 """A real llama.cpp server on loopback."""
 
 import contextlib
-import socket
 import subprocess
 import time
 
 import httpx
+from aiohttp.test_utils import unused_port
 
 
 @contextlib.contextmanager
 def llama_server(program, *options):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = unused_port()
     url, command = f"http://127.0.0.1:{port}", [program, "--host", "127.0.0.1", "--port", port, "--offline", *options]
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:

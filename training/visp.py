@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from torch import Tensor
 
 from deadpan.inference.drafter import Order
+from deadpan.inference.humour import gists
 from deadpan.inference.merging import merging
 from deadpan.inference.messages import MessageEncoder
 from deadpan.inference.phrases import embed_phrases
@@ -62,7 +63,7 @@ def independent_detector(run: Run) -> tuple[Callable[[Sequence[str]], float], fl
 
     def mean_states(texts: Sequence[str]) -> Tensor:
         parts = (list(map(clean, texts[start : start + 32])) for start in range(0, len(texts), 32))
-        return torch.stack([one.mean(0) for part in parts for one in encoder.states(part, last_layers=1)]).cpu()
+        return torch.cat([gists(encoder.states(part, last_layers=1)) for part in parts]).cpu()
 
     def encode(texts: Sequence[str]) -> Tensor:
         return run.cached("messages", (run.models.dialogue, texts), lambda: mean_states(texts))

@@ -97,5 +97,5 @@ def hub(tmp_path_factory):
 def fetched(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     for hub in serve(tmp_path_factory):
-        assert hub.fetch(folder) == {"fetched": len(catalogue()), "skipped": 0}
+        assert hub.fetch(folder) == {"fetched": 21, "skipped": 0}
     return folder

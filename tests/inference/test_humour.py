@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 import torch
 
+from deadpan.bot.ranking import CLEARLY_FUNNY
 from deadpan.inference.humour import HumourReader
 from deadpan.inference.merging import merging
 from deadpan.inference.messages import MessageEncoder
@@ -41,6 +42,13 @@ def encoded(monkeypatch):
 def test_the_joke_leads_and_the_replies_strengthen_it(reader):
     scores = [reading.funniness for reading in reader.read(TALK)]
     assert max(scores) == scores[2] > reader.read([*TALK[:3], TALK[4]])[2].funniness
+
+
+def test_a_polite_laugh_earns_no_flag(reader):
+    assert (
+        reader.read([Line(0, "the keys are under the mat"), Line(1, "haha thanks")])[0].funniness
+        < CLEARLY_FUNNY["normal"]
+    )
 
 
 def test_bad_news_makes_the_talk_serious_despite_a_laugh(reader):

@@ -1,12 +1,12 @@
 import asyncio
 import os
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import psutil
 import pytest
+from aiohttp.test_utils import unused_port
 from huggingface_hub.constants import HF_HOME
 
 from deadpan.adapters.api import serve_api
@@ -19,13 +19,12 @@ ON_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLE
 
 
 @pytest.fixture
-def cluster(tmp_path, tmp_path_factory, monkeypatch):
+def cluster(tmp_path, monkeypatch):
     # Unless this file exists, Ray asks the cloud providers' metadata addresses where it is running.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
     for name, value in (ON_LOOPBACK | {"HOME": str(tmp_path), "HF_HOME": HF_HOME}).items():
         monkeypatch.setenv(name, value)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = unused_port()
     options = f"--head --block --port={port} --num-cpus=2 --include-dashboard=false --object-store-memory=100000000"
     head = subprocess.Popen([Path(sys.executable).with_name("ray"), "start", *options.split()], stdout=subprocess.PIPE)
     assert any(b"--block" in line for line in head.stdout)

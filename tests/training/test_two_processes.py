@@ -1,9 +1,9 @@
 import os
-import socket
 import subprocess
 import sys
 
 import torch
+from aiohttp.test_utils import unused_port
 
 from deadpan.inference import weightfile
 from deadpan.training.cli import main
@@ -14,8 +14,7 @@ def test_two_processes_share_the_batches_and_reach_one_adapter(data, tmp_path, c
     def arguments(out):
         return ["imitation", "--writer", SMALL_WRITER, "--data", data, "--out", out, "--limit", 6, "--device", "cpu"]
 
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = unused_port()
     launch = f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port} -m"
     both = subprocess.run(
         [sys.executable, *launch.split(), "deadpan.training", *map(str, arguments(tmp_path / "two"))],
