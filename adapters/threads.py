@@ -19,6 +19,7 @@ from deadpan.inference.types import Refusal
 MAX_LINES_BYTES = 200_000_000
 
 Event = tuple[str, str, Any]
+Shape = type[DiscordMessage] | type[TelegramMessage]
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ def read_threads(file: BinaryIO) -> Iterator[Thread | Refusal]:
     """Each thread in order, or why it could not be read. A bad line does not stop the ones after it."""
     text = io.TextIOWrapper(file, "utf-8-sig")
     try:
-        yield from _read_export(file) if _is_export(file) else _read_lines(file, text)
+        shape = _export_shape(file)
+        yield from _read_export(file, shape) if shape else _read_lines(file, text)
     except UnicodeDecodeError:
         yield Refusal("The file is not UTF-8 text. Save it as UTF-8.")
     except ijson.JSONError:
@@ -67,7 +69,7 @@ def _events(file: BinaryIO) -> Iterator[Event]:
     return events
 
 
-def _is_export(file: BinaryIO) -> bool:
+def _export_shape(file: BinaryIO) -> Shape | None:
     """An export is one object, whose messages have times where a plain thread's have a speaker."""
     keys = set()
     try:
@@ -77,19 +79,21 @@ def _is_export(file: BinaryIO) -> bool:
             if ".chats" in keys:
                 raise Refusal("This is a whole Telegram account. Export one chat instead.")
             if event == "start_array" and not path:
-                return False
+                return None
             if (path, event) in {("messages.item", "end_map"), ("", "end_map")}:
                 break
     except ijson.JSONError:
         pass  # If it was meant as JSON Lines, their reader names the place.
-    signs = {".guild", ".type", "messages.item.timestamp", "messages.item.date"}
-    return bool(keys & signs) and ".messages" in keys and "messages.item.speaker" not in keys
+    if ".messages" not in keys or "messages.item.speaker" in keys:
+        return None
+    if keys & {".guild", "messages.item.timestamp"}:
+        return DiscordMessage
+    return TelegramMessage if keys & {".type", "messages.item.date"} else None
 
 
-def _read_export(file: BinaryIO) -> Iterator[Thread]:
+def _read_export(file: BinaryIO, shape: Shape) -> Iterator[Thread]:
     def messages() -> Iterator[Message]:
         for index, item in enumerate(ijson.items(_events(file), "messages.item")):
-            shape = DiscordMessage if isinstance(item, dict) and "content" in item else TelegramMessage
             try:
                 yield shape.model_validate(item).translate()
             except ValidationError as error:

@@ -26,7 +26,6 @@ from deadpan.inference.types import PoemRequest, Refusal, RoastRequest
 from deadpan.inference.writer import Drafts
 
 KEPT = 3
-ATTEMPTS = 2
 NOTHING_FIT = "Nothing I came up with was fit to send. Ask me again."
 PERSONAL = "With people in the picture, I only tease things like the outfit or the setting, so I'll pass on that."
 
@@ -69,12 +68,10 @@ class Composer:
 
     def _write(self, orders: Sequence[Order]) -> list[list[str]]:
         replies: list[list[str]] = [[] for _ in orders]
-        for attempt in range(ATTEMPTS):
-            wanting = {i: _retried(order) if attempt else order for i, order in enumerate(orders) if not replies[i]}
-            if self._guest and not attempt:
-                drafts = self._from_guest(self._guest, orders)
-            else:
-                drafts = dict(zip(wanting, self.drafter.draft(list(wanting.values()), self._count), strict=True))
+        attempts = [(None, orders), (None, list(map(_retried, orders)))]
+        for guest, worded in [(self._guest, orders), *attempts] if self._guest else attempts:
+            wanting = {index: order for index, order in enumerate(worded) if not replies[index]}
+            drafts = self._draft(wanting, guest)
             rankings = {index: self._best_first(wanting[index], some) for index, some in drafts.items()}
             while offered := [
                 (index, draft)
@@ -86,9 +83,11 @@ class Composer:
                     replies[index].append(reply_in(draft))
         return replies
 
-    def _from_guest(self, guest: GuestWriter, orders: Sequence[Order]) -> dict[int, Drafts]:
-        """The judges work from the shipped writer's states, so it reads the guest's drafts."""
-        found = enumerate(guest.draft(orders, self._count))
+    def _draft(self, orders: dict[int, Order], guest: GuestWriter | None) -> dict[int, Drafts]:
+        if guest is None:
+            return dict(zip(orders, self.drafter.draft(list(orders.values()), self._count), strict=True))
+        # The judges work from the shipped writer's states, so it reads the guest's drafts.
+        found = zip(orders, guest.draft(list(orders.values()), self._count), strict=True)
         return {index: self.drafter.writer.read(orders[index].prompt, texts) for index, texts in found if texts}
 
     def _order(self, request: RoastRequest | PoemRequest, scene: Scene) -> Order:

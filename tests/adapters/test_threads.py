@@ -78,6 +78,9 @@ def test_a_discord_export(read):
     }
     [thread] = read(json.dumps({"guild": {}, "messages": [message]}, indent=2))
     assert [(m.author.name, m.reply_to, m.laughs) for m in thread.messages] == [("Ann", "4", 2)]
+    del message["content"]
+    [thread] = read(json.dumps({"guild": {}, "messages": [message]}, indent=2))
+    assert thread.messages[0].author.name == "Ann"
 
 
 def export(count, seconds_apart=600):

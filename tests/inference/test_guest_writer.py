@@ -48,3 +48,5 @@ def test_the_judges_choose_among_a_servers_drafts_and_the_shipped_writer_stands_
     assert replies
     assert set(replies).isdisjoint(offered)
     assert "ConnectError" in caplog.text
+    monkeypatch.setattr(composer, "_guest", None)
+    assert composer.compose([RoastRequest(b"", seed=1)], [SCENE]) == [replies]
