@@ -1,13 +1,14 @@
-"""The fast peers on a CPU. OpenVINO GenAI cannot run the describer, so both have llama.cpp describe."""
+"""The fast peers on a CPU. OpenVINO GenAI cannot run the describer, so the faster of the others describes for it."""
 
 import base64
+import functools
 import io
 import json
 import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -15,7 +16,7 @@ import torch
 from PIL import Image
 
 from benchmarks.gguf_file import write_gguf
-from benchmarks.stock import Peer, merged_writer
+from benchmarks.stock import Describe, Draft, Peer, merged_writer, stock_describer
 from deadpan.inference.backbones import locate
 from deadpan.inference.describer import MAX_TOKENS, QUESTION
 from deadpan.inference.sampling import Sampling
@@ -49,59 +50,56 @@ def convert(settings: ModelSettings, llama_cpp: Path, folder: Path) -> None:
 
 
 def _complete(url: str, **request: object):
-    body = {"cache_prompt": False, "seed": 0} | request
+    body = {"cache_prompt": False} | request
     return httpx.post(f"{url}/completion", json=body, timeout=SECONDS).raise_for_status().json()
 
 
-class LlamaCpp(Peer):
-    def __init__(self, settings: ModelSettings, describer_url: str, writer_url: str = "") -> None:
-        super().__init__(settings, CPU)
-        self._describer_url, self._writer_url = describer_url, writer_url
-        self._marker = httpx.get(f"{describer_url}/props").json()["media_marker"]
+def llama_cpp_describer(url: str) -> Describe:
+    marker = httpx.get(f"{url}/props").json()["media_marker"]
 
-    def describe(self, picture: Image.Image) -> str:
+    def describe(picture: Image.Image) -> str:
         picture.resize((SIDE, SIDE)).save(file := io.BytesIO(), "BMP")
         prompt = {
-            "prompt_string": f"<|im_start|>User:{self._marker}{QUESTION}<end_of_utterance>\nAssistant: A",
+            "prompt_string": f"<|im_start|>User:{marker}{QUESTION}<end_of_utterance>\nAssistant: A",
             "multimodal_data": [base64.b64encode(file.getvalue()).decode()],
         }
-        return "A" + _complete(self._describer_url, prompt=prompt, n_predict=MAX_TOKENS, temperature=0)["content"]
+        return "A" + _complete(url, prompt=prompt, n_predict=MAX_TOKENS, temperature=0)["content"]
 
-    def draft(self, prompt: str, sampling: Sampling) -> list[str]:
+    return describe
+
+
+def llama_cpp_writer(url: str) -> Draft:
+    def draft(prompt: str, sampling: Sampling) -> list[str]:
         options = {"n_predict": sampling.max_tokens, "temperature": sampling.temperature, "min_p": sampling.min_p}
-        return [one["content"] for one in _complete(self._writer_url, prompt=prompt, n_cmpl=sampling.count, **options)]
+        return [one["content"] for one in _complete(url, prompt=prompt, n_cmpl=sampling.count, **options)]
+
+    return draft
 
 
-class OpenVino(LlamaCpp):
-    def __init__(self, settings: ModelSettings, describer_url: str, writer: Path) -> None:
-        super().__init__(settings, describer_url)
-        os.environ["CI"] = "true"  # Otherwise the import sends telemetry.
-        import openvino_genai
+def openvino_writer(file: Path) -> Draft:
+    os.environ["CI"] = "true"  # Otherwise the import sends telemetry.
+    import openvino_genai
 
-        self._pipeline = openvino_genai.LLMPipeline(writer, "CPU")
+    generate = functools.partial(openvino_genai.LLMPipeline(file, "CPU").generate, apply_chat_template=False)
 
-    def draft(self, prompt: str, sampling: Sampling) -> list[str]:
+    def draft(prompt: str, sampling: Sampling) -> list[str]:
         options = {"max_new_tokens": sampling.max_tokens, "temperature": sampling.temperature, "min_p": sampling.min_p}
-        return self._pipeline.generate(
-            [prompt],
-            do_sample=True,
-            top_k=40,
-            num_return_sequences=sampling.count,
-            apply_chat_template=False,
-            **options,
-        ).texts
+        return generate([prompt], do_sample=True, top_k=40, num_return_sequences=sampling.count, **options).texts
+
+    return draft
 
 
 @contextmanager
 def fast_peer(settings: ModelSettings, llama_cpp: Path, folder: Path, engine: str, quantisation: str) -> Iterator[Peer]:
+    writer = folder / f"writer-{quantisation}.gguf"
+    if engine == "OpenVINO GenAI":
+        yield Peer(settings, CPU, stock_describer(settings, CPU), openvino_writer(writer))
+        return
     program, threads = llama_cpp / "build/bin/llama-server", ("--threads", os.cpu_count(), "--cache-ram", 0)
     eyes = ("--model", folder / "describer.gguf", "--mmproj", folder / "mmproj.gguf", "--parallel", 1)
-    writer = folder / f"writer-{quantisation}.gguf"
-    with ExitStack() as stack:
-        describer_url = stack.enter_context(llama_server(program, *eyes, "--ctx-size", 1024, *threads))
-        if engine == "OpenVINO GenAI":
-            yield OpenVino(settings, describer_url, writer)
-        else:
-            slots = ("--parallel", settings.candidates, "--kv-unified", "--ctx-size", 4096)
-            writer_url = stack.enter_context(llama_server(program, "--model", writer, *slots, *threads))
-            yield LlamaCpp(settings, describer_url, writer_url)
+    slots = ("--parallel", settings.candidates, "--kv-unified", "--ctx-size", 4096)
+    with (
+        llama_server(program, *eyes, "--ctx-size", 1024, *threads) as describer_url,
+        llama_server(program, "--model", writer, *slots, *threads) as writer_url,
+    ):
+        yield Peer(settings, CPU, llama_cpp_describer(describer_url), llama_cpp_writer(writer_url))

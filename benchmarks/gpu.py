@@ -12,7 +12,7 @@ from pathlib import Path
 import torch
 
 from benchmarks.stand_ins import make_stand_ins
-from benchmarks.stock import Stock
+from benchmarks.stock import Peer, stock_peer
 from benchmarks.timing import HEADING, HUGE, THUMBNAIL, measure, new_photo
 from deadpan.inference.backbones import quieten_transformers
 from deadpan.inference.service import Service
@@ -42,7 +42,7 @@ async def time_deadpan(settings: ModelSettings, repeats: int) -> None:
         await measure("tags", repeats, lambda photo: service.tags(TagsRequest([photo])))
 
 
-async def time_peer(label: str, peer: Stock, repeats: int) -> None:
+async def time_peer(label: str, peer: Peer, repeats: int) -> None:
     async def roast(photo: bytes) -> None:
         peer.write("roast", photo)
 
@@ -52,8 +52,8 @@ async def time_peer(label: str, peer: Stock, repeats: int) -> None:
 async def main(settings: ModelSettings, repeats: int) -> None:
     print(torch.cuda.get_device_name(), "with torch", torch.__version__)
     await time_deadpan(settings, repeats)
-    await time_peer("stock transformers", Stock(settings, DEVICE), repeats)
-    await time_peer("compiled transformers, static cache", Stock(settings, DEVICE, compiled=True), repeats)
+    await time_peer("stock transformers", stock_peer(settings, DEVICE), repeats)
+    await time_peer("compiled transformers, static cache", stock_peer(settings, DEVICE, compiled=True), repeats)
 
 
 if __name__ == "__main__":

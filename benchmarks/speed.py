@@ -17,7 +17,7 @@ import time
 from contextlib import AsyncExitStack, closing
 from pathlib import Path
 
-from benchmarks.timing import HEADING, HUGE, THUMBNAIL, measure
+from benchmarks.timing import HEADING, HUGE, THUMBNAIL, measure, new_photo, report, timed
 from deadpan.adapters.api import serve_api
 from deadpan.adapters.discord.client import connect as connect_discord
 from deadpan.adapters.page.server import serve
@@ -39,6 +39,7 @@ from tests.adapters.telegram.fake_server import FakeTelegram
 
 PARTS = ("library", "crowd", "http", "chats", "commands", "peers")
 CROWD = 32
+FEW = 5  # Repeats of what is slow, or far from mattering: one for each photo.
 SETTINGS = ModelSettings(queue_size=CROWD)
 TALK = [
     one for row in read_json_lines(Path(__file__).parent / "quality/conversations-dev.jsonl") for one in row["messages"]
@@ -52,8 +53,8 @@ def thread(count: int) -> list[Message]:
 
 def features(models: Inference) -> dict:
     return {
-        "roast": lambda photo: models.write(RoastRequest(photo, seed=0)),
-        "poem": lambda photo: models.write(PoemRequest(photo, seed=0)),
+        "roast": lambda photo: models.write(RoastRequest(photo)),
+        "poem": lambda photo: models.write(PoemRequest(photo)),
         "tags": lambda photo: models.tags(TagsRequest([photo])),
         "funniest of 5": lambda _: rank(thread(5), models),
         "funniest of 500": lambda _: rank(thread(500), models),
@@ -65,7 +66,7 @@ async def through_the_library(service: Service, repeats: int) -> None:
     for name, ask in asks.items():
         await measure(name, repeats, ask)
     for name, (label, size) in itertools.product(("roast", "tags"), {"thumbnail": THUMBNAIL, "48 MP": HUGE}.items()):
-        await measure(f"{name}, {label}", repeats, asks[name], size)
+        await measure(f"{name}, {label}", FEW, asks[name], size)
 
 
 async def for_a_crowd(service: Service) -> None:
@@ -125,32 +126,31 @@ async def through_the_command_line(repeats: int) -> None:
             await measure(f"`deadpan {command}`, with loading", repeats, lambda photo, c=command: run(c, photo))
 
 
-async def time_peers(repeats: int, llama_cpp: Path | None) -> None:
-    from benchmarks.stock import Stock
+async def beside_the_peers(service: Service, repeats: int, llama_cpp: Path | None) -> None:
+    from benchmarks.stock import stock_peer
     from deadpan.inference.backbones import quieten_transformers
     from deadpan.inference.runtime import Runtime
 
-    async def time_peer(name: str, peer, warm_ups: int) -> None:
+    async def take_turns(name: str, peer, repeats: int) -> None:
+        """Turn and turn about on the same photos, as a shared machine's speed drifts."""
+        peer.write("roast", new_photo(0))
         for job in ("roast", "poem"):
-            peer.describing.clear()
-            await measure(
-                f"{job}, {name}",
-                repeats,
-                lambda photo, j=job: asyncio.to_thread(peer.write, j, photo),
-                warm_ups=warm_ups,
-            )
-            print(f"| Of that, describing | {statistics.median(peer.describing[warm_ups:]):.3f} | |", flush=True)
-            warm_ups = 0
+            ours, theirs = [], []
+            for photo in map(new_photo, range(repeats)):
+                ours.append(await timed(features(service)[job], photo))
+                theirs.append(await timed(asyncio.to_thread, peer.write, job, photo))
+            report(f"{job}, {name}", theirs)
+            report(f"{job}, Deadpan beside it: {statistics.median(theirs) / statistics.median(ours):.2f}x", ours)
 
     quieten_transformers()
     if llama_cpp:
         from benchmarks import engines
 
         engines.convert(SETTINGS, llama_cpp, folder := Path("runs/gguf"))
-        for engine, quantisation in itertools.product(("llama.cpp", "OpenVINO GenAI"), engines.QUANTISATIONS):
+        for engine, quantisation in itertools.product(("OpenVINO GenAI", "llama.cpp"), engines.QUANTISATIONS):
             with engines.fast_peer(SETTINGS, llama_cpp, folder, engine, quantisation) as peer:
-                await time_peer(f"{engine}, {quantisation}", peer, warm_ups=1)
-    await time_peer("stock transformers", Stock(SETTINGS, Runtime.choose().device), warm_ups=0)
+                await take_turns(f"{engine}, {quantisation}", peer, repeats if engine != "llama.cpp" else FEW)
+    await take_turns("stock transformers", stock_peer(SETTINGS, Runtime.choose().device), FEW)
 
 
 async def main(repeats: int, llama_cpp: Path | None, parts: list[str]) -> None:
@@ -165,17 +165,17 @@ async def main(repeats: int, llama_cpp: Path | None, parts: list[str]) -> None:
             await through_http(service, repeats)
         if "chats" in parts:
             await through_the_chats(service, repeats)
+        if "commands" in parts:
+            await through_the_command_line(FEW)
+        if "peers" in parts:
+            await beside_the_peers(service, repeats, llama_cpp)
         status = Path(f"/proc/{service.process.pid}/status").read_text()
-    if "commands" in parts:
-        await through_the_command_line(min(repeats, 3))
-    if "peers" in parts:
-        await time_peers(repeats, llama_cpp)
     print(f"\nThe model process peaked at {int(status.partition('VmHWM:')[2].split()[0]) / 2**20:.1f} GiB.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=10)
     parser.add_argument("--llama-cpp", type=Path, metavar="CHECKOUT", help="also time llama.cpp and OpenVINO GenAI")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     asyncio.run(main(**vars(parser.parse_args())))

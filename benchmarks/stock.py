@@ -1,8 +1,7 @@
 """The peer: the same models, adapter, number of drafts and checks, written the way transformers documents."""
 
 import io
-import time
-from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 
 import torch
@@ -27,6 +26,9 @@ from deadpan.inference.prompts import Scene, poem_cue, roast_cue
 from deadpan.inference.sampling import Sampling
 from deadpan.inference.settings import ModelSettings
 
+Describe = Callable[[Image.Image], str]
+Draft = Callable[[str, Sampling], list[str]]
+
 
 def merged_writer(settings: ModelSettings) -> PreTrainedModel:
     writer = AutoModelForCausalLM.from_pretrained(settings.writer, dtype=torch.bfloat16).requires_grad_(False)
@@ -40,63 +42,59 @@ def merged_writer(settings: ModelSettings) -> PreTrainedModel:
     return writer
 
 
-class Peer(ABC):
+class Peer:
     """It skips the judge, which costs Deadpan next to nothing but would cost a peer a further pass."""
 
-    def __init__(self, settings: ModelSettings, device: torch.device) -> None:
-        self.settings, self.device = settings, device
-        self.describing: list[float] = []
+    def __init__(self, settings: ModelSettings, device: torch.device, describe: Describe, draft: Draft) -> None:
+        self.settings, self.device, self.describe, self.draft = settings, device, describe, draft
         self.embedder_processor = SiglipImageProcessor.from_pretrained(settings.embedder)
         self.embedder = SiglipVisionModel.from_pretrained(settings.embedder, dtype=torch.bfloat16).to(device)
-        self.tokenizer = AutoTokenizer.from_pretrained(settings.writer)
+        self.start = AutoTokenizer.from_pretrained(settings.writer).bos_token
         self.toxicity = pipeline("text-classification", settings.toxicity, device=device)
-
-    @abstractmethod
-    def describe(self, picture: Image.Image) -> str: ...
-
-    @abstractmethod
-    def draft(self, prompt: str, sampling: Sampling) -> list[str]: ...
 
     @torch.no_grad()
     def write(self, job: str, data: bytes) -> list[str]:
         picture = Image.open(io.BytesIO(data)).convert("RGB")
         self.embedder(**self.embedder_processor(picture, return_tensors="pt").to(self.device, torch.bfloat16))
-        start, scene = time.perf_counter(), Scene(self.describe(picture))
-        self.describing.append(time.perf_counter() - start)
-        prompt = scene.prompt() + (roast_cue("dry") if job == "roast" else poem_cue("free"))
-        sampling = replace(SAMPLING[job], count=self.settings.candidates)
-        texts = self.draft(self.tokenizer.bos_token + prompt, sampling)[:KEPT]
+        prompt = Scene(self.describe(picture)).prompt() + (roast_cue("dry") if job == "roast" else poem_cue("free"))
+        texts = self.draft(self.start + prompt, replace(SAMPLING[job], count=self.settings.candidates))[:KEPT]
         self.toxicity(texts)
         return texts
 
 
-class Stock(Peer):
-    def __init__(self, settings: ModelSettings, device: torch.device, compiled: bool = False) -> None:
-        super().__init__(settings, device)
-        # On a GPU, `generate` compiles its decode step whenever the cache is static.
-        self.cache = "static" if compiled else None
-        self.processor = AutoProcessor.from_pretrained(settings.describer, do_image_splitting=False)
-        describer = AutoModelForImageTextToText.from_pretrained(settings.describer, dtype=torch.bfloat16)
-        self.describer, self.writer = describer.to(device), merged_writer(settings).to(device)
+def stock_describer(settings: ModelSettings, device: torch.device, cache: str | None = None) -> Describe:
+    processor = AutoProcessor.from_pretrained(settings.describer, do_image_splitting=False)
+    model = AutoModelForImageTextToText.from_pretrained(settings.describer, dtype=torch.bfloat16).to(device)
 
-    def describe(self, picture: Image.Image) -> str:
+    def describe(picture: Image.Image) -> str:
         chat = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": QUESTION}]}]
-        text = self.processor.apply_chat_template(chat, add_generation_prompt=True) + " A"
-        inputs = self.processor(text=text, images=[picture], return_tensors="pt").to(self.device, torch.bfloat16)
-        answer = self.describer.generate(
-            **inputs, max_new_tokens=MAX_TOKENS, do_sample=False, cache_implementation=self.cache
-        )
-        return "A" + self.processor.decode(answer[0, inputs.input_ids.shape[1] :], skip_special_tokens=True)
+        text = processor.apply_chat_template(chat, add_generation_prompt=True) + " A"
+        inputs = processor(text=text, images=[picture], return_tensors="pt").to(device, torch.bfloat16)
+        answer = model.generate(**inputs, max_new_tokens=MAX_TOKENS, do_sample=False, cache_implementation=cache)
+        return "A" + processor.decode(answer[0, inputs.input_ids.shape[1] :], skip_special_tokens=True)
 
-    def draft(self, prompt: str, sampling: Sampling) -> list[str]:
-        inputs = self.tokenizer(prompt, return_tensors="pt").to(self.device)
-        outputs = self.writer.generate(
+    return describe
+
+
+def stock_writer(settings: ModelSettings, device: torch.device, cache: str | None) -> Draft:
+    tokenizer, model = AutoTokenizer.from_pretrained(settings.writer), merged_writer(settings).to(device)
+
+    def draft(prompt: str, sampling: Sampling) -> list[str]:
+        inputs = tokenizer(prompt, return_tensors="pt").to(device)
+        outputs = model.generate(
             **inputs,
-            cache_implementation=self.cache,
+            cache_implementation=cache,
             do_sample=True,
             num_return_sequences=sampling.count,
             max_new_tokens=sampling.max_tokens,
             temperature=sampling.temperature,
             min_p=sampling.min_p,
         )
-        return self.tokenizer.batch_decode(outputs[:, inputs.input_ids.shape[1] :], skip_special_tokens=True)
+        return tokenizer.batch_decode(outputs[:, inputs.input_ids.shape[1] :], skip_special_tokens=True)
+
+    return draft
+
+
+def stock_peer(settings: ModelSettings, device: torch.device, compiled: bool = False) -> Peer:
+    cache = "static" if compiled else None  # On a GPU, `generate` then compiles its decode step.
+    return Peer(settings, device, stock_describer(settings, device, cache), stock_writer(settings, device, cache))

@@ -2,17 +2,18 @@
 
 import io
 import itertools
-import statistics
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+import numpy as np
 import skimage.data
 from PIL import Image
 
 PHOTOS = ["chelsea.png", "coffee.png", "rocket.jpg", "motorcycle_left.png", "astronaut.png"]
 THUMBNAIL, ORDINARY, HUGE = (160, 120), (1280, 960), (8000, 6000)
-HEADING = "| Work | Median, s | Slowest, s |\n|---|---|---|"
+HEADING = "| Work | p50, s | p95, s | Replies a minute |\n|---|---|---|---|"
+Work = Callable[..., Awaitable[object]]
 _serial = itertools.count()
 
 
@@ -24,18 +25,22 @@ def new_photo(index: int, size: tuple[int, int] = ORDINARY) -> bytes:
     return file.getvalue()
 
 
+async def timed(work: Work, *arguments: object) -> float:
+    start = time.perf_counter()
+    await work(*arguments)
+    return time.perf_counter() - start
+
+
+def report(label: str, seconds: list[float], replies_each: int = 1) -> None:
+    p50, p95 = np.percentile(seconds, [50, 95])
+    print(f"| {label} | {p50:.3f} | {p95:.3f} | {60 * replies_each / np.mean(seconds):.1f} |", flush=True)
+
+
 async def measure(
-    label: str,
-    repeats: int,
-    work: Callable[..., Awaitable[object]],
-    size: tuple[int, int] = ORDINARY,
-    photos: int = 1,
-    warm_ups: int = 0,
+    label: str, repeats: int, work: Work, size: tuple[int, int] = ORDINARY, photos: int = 1, warm_ups: int = 0
 ) -> None:
-    seconds = []
-    for index in range(warm_ups + repeats):
-        files = [new_photo(index + offset, size) for offset in range(photos)]
-        start = time.perf_counter()
-        await work(*files)
-        seconds.append(time.perf_counter() - start)
-    print(f"| {label} | {statistics.median(seconds[warm_ups:]):.3f} | {max(seconds[warm_ups:]):.3f} |", flush=True)
+    seconds = [
+        await timed(work, *(new_photo(index + offset, size) for offset in range(photos)))
+        for index in range(warm_ups + repeats)
+    ]
+    report(label, seconds[warm_ups:], photos)

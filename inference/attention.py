@@ -1,7 +1,6 @@
 """Attention over one flat row of tokens, where a mask says which belong together."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
@@ -9,13 +8,8 @@ from torch import Tensor
 
 Attend = Callable[[int, Tensor, Tensor, Tensor], Tensor]
 """From a layer's index and its [token, head, channel] queries, keys and values, to [token, width]."""
-
-
-@dataclass
-class Cache:
-    store: Tensor
-    """[layer, key or value, head, token, channel]"""
-    length: int = 0
+Cache = Tensor
+"""[layer, key or value, head, token, channel]"""
 
 
 def masked(visible: Tensor, like: Tensor, heads_per_key: int, cache: Cache | None) -> Attend:
@@ -23,13 +17,11 @@ def masked(visible: Tensor, like: Tensor, heads_per_key: int, cache: Cache | Non
     count, total = visible.shape
     # Heads that share their keys are laid end to end as further queries, which every fused kernel accepts.
     mask = torch.where(visible.to(like.device), 0.0, -torch.inf).to(like.dtype).repeat(heads_per_key, 1)
-    if cache:
-        cache.length = total
 
     def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         keys, values = keys.transpose(0, 1), values.transpose(0, 1)
-        if cache:
-            stored = cache.store[layer, :, :, :total]
+        if cache is not None:
+            stored = cache[layer, :, :, :total]
             stored[0, :, -count:], stored[1, :, -count:] = keys, values
             keys, values = stored
         folded = queries.transpose(0, 1).reshape(1, len(keys), heads_per_key * count, -1)

@@ -13,7 +13,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from deadpan.inference.attention import Attend, Cache, masked
-from deadpan.inference.merging import LinearFactory, merging
+from deadpan.inference.cores import across_cores
+from deadpan.inference.merging import LinearFactory, Merging
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.types import SetupError
 
@@ -57,19 +58,23 @@ class Decoder(nn.Module):
         super().__init__()
         if config.model_type != "llama" or config.rope_parameters["rope_type"] != "default" or config.attention_bias:
             raise SetupError("The writer and the describer must be Llama-style models with unscaled rotary positions.")
-        build = linear or merging({}, runtime)
+        build = linear or Merging({}, runtime)
         self.config, self.runtime = config, runtime
         self.embeddings = tensors[f"{prefix}embed_tokens.weight"].to(runtime.device)
         self.heads_per_key: int = config.num_attention_heads // config.num_key_value_heads
-        self.blocks: list[Block] = []
-        for index in range(config.num_hidden_layers):
+
+        def load_block(index: int) -> Block:
             layer = f"{prefix}layers.{index}"
             linears = {
                 name: build(f"{index}.{name}", torch.cat([tensors[f"{layer}.{part}.weight"] for part in parts]))
                 for name, parts in FUSED_PROJECTIONS.items()
             }
             norms = [runtime.place(tensors[f"{layer}.{at}_layernorm.weight"]) for at in ("input", "post_attention")]
-            self.blocks.append(Block(config, linears, norms))
+            return Block(config, linears, norms)
+
+        # Trainable layers draw random numbers, so they must be built in order.
+        in_any_order = runtime.quantised and isinstance(build, Merging)
+        self.blocks = list((across_cores if in_any_order else map)(load_block, range(config.num_hidden_layers)))
         self.final_norm = runtime.place(tensors[f"{prefix}norm.weight"])
         self.head = build("head", tensors.get("lm_head.weight", tensors[f"{prefix}embed_tokens.weight"]))
         steps = torch.arange(0, config.head_dim, 2, device=runtime.device) / config.head_dim
@@ -80,7 +85,7 @@ class Decoder(nn.Module):
 
     def new_cache(self, capacity: int) -> Cache:
         shape = (len(self.blocks), 2, self.config.num_key_value_heads, capacity, self.config.head_dim)
-        return Cache(torch.empty(shape, device=self.runtime.device, dtype=self.runtime.dtype))
+        return torch.empty(shape, device=self.runtime.device, dtype=self.runtime.dtype)
 
     def forward(
         self, hidden: Tensor, positions: Tensor, visible: Tensor, cache: Cache | None = None

@@ -1,14 +1,14 @@
 """Has the writer draft replies, and says which are fit to send."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from deadpan.inference import weightfile
 from deadpan.inference.english import unknown_words
 from deadpan.inference.forms import FormGuide, keeps_form
-from deadpan.inference.merging import merging
+from deadpan.inference.merging import Merging
 from deadpan.inference.notebook import Notebook
 from deadpan.inference.originality import fingerprints, words_of
 from deadpan.inference.prompts import LEAD_END, PLAN_END, PLAN_START, Scene, poem_cue, roast_cue
@@ -16,11 +16,11 @@ from deadpan.inference.runtime import Runtime
 from deadpan.inference.sampling import Prompt, Sampling
 from deadpan.inference.subjects import NOT_PROSE, is_fair, is_fair_target
 from deadpan.inference.types import Form, Heat
-from deadpan.inference.writer import Drafts, Writer
+from deadpan.inference.writer import Drafts, Score, Writer
 
 SAMPLING = {
-    "roast": Sampling(count=1, max_tokens=44, temperature=0.75, min_p=0.1, cooling=0.55, stragglers=0.15),
-    "poem": Sampling(count=1, max_tokens=64, temperature=0.75, min_p=0.1, cooling=0.65, stragglers=0.15),
+    "roast": Sampling(count=1, max_tokens=44, temperature=0.75, min_p=0.1, cooling=0.55, stragglers=0.15, halfway=14),
+    "poem": Sampling(count=1, max_tokens=64, temperature=0.75, min_p=0.1, cooling=0.65, stragglers=0.15, halfway=20),
 }
 ECHO_LENGTH = 5
 FROM_NOTEBOOK = 0.5  # The other drafts plan for themselves, and so can answer what is unusual in the picture.
@@ -61,18 +61,25 @@ def plan_in(draft: str) -> str:
 class Drafter:
     def __init__(self, backbone: str, adapter_file: Path, runtime: Runtime) -> None:
         adapter, _ = weightfile.load(adapter_file, backbone)
-        self.writer = writer = Writer(backbone, runtime, merging(adapter, runtime))
+        self.writer = writer = Writer(backbone, runtime, Merging(adapter, runtime))
         self._notebook = Notebook()
         self._corpus = set(adapter["corpus"].tolist())
         self._guide = FormGuide(writer.tokenizer, writer.end, len(writer.decoder.embeddings), runtime.device)
 
-    def draft(self, orders: Sequence[Order], count: int, from_notebook: float = FROM_NOTEBOOK) -> list[Drafts]:
-        """The orders of each kind are written together."""
+    def draft(
+        self,
+        orders: Sequence[Order],
+        count: int,
+        from_notebook: float = FROM_NOTEBOOK,
+        scores: Mapping[str, Score] | None = None,
+    ) -> list[Drafts]:
+        """The orders of each kind are written together. With a score for each kind, poor drafts are left unfinished."""
         written: dict[Order, Drafts] = {}
         for kind, sampling in SAMPLING.items():
             if alike := [order for order in orders if order.kind == kind]:
                 prompts = [self._prompt(order, round(from_notebook * count)) for order in alike]
-                written |= zip(alike, self.writer.write(prompts, replace(sampling, count=count)), strict=True)
+                drafts = self.writer.write(prompts, replace(sampling, count=count), scores[kind] if scores else None)
+                written |= zip(alike, drafts, strict=True)
         return [written[order] for order in orders]
 
     def _prompt(self, order: Order, planned: int) -> Prompt:

@@ -34,11 +34,21 @@ def keeps_form(text: str, form: Form) -> bool:
 
 class FormGuide:
     def __init__(self, tokenizer: Tokenizer, end: int, vocabulary_size: int, device: torch.device) -> None:
-        self._tokenizer = tokenizer
-        pieces = tokenizer.decode_batch([[token] for token in range(vocabulary_size)])
-        self._words = {token: piece[1:] for token, piece in enumerate(pieces) if re.fullmatch(" [A-Za-z]+", piece)}
+        self._tokenizer, self._end, self._size, self._device = tokenizer, end, vocabulary_size, device
+
+    @functools.cached_property
+    def _pieces(self) -> list[str]:
+        return list(self._tokenizer.decode_batch([[token] for token in range(self._size)]))
+
+    @functools.cached_property
+    def _words(self) -> dict[int, str]:
+        return {token: piece[1:] for token, piece in enumerate(self._pieces) if re.fullmatch(" [A-Za-z]+", piece)}
+
+    @functools.cached_property
+    def _haiku_bars(self) -> Tensor:
+        pieces, end = self._pieces, self._end
         line_ends = [token for token, piece in enumerate(pieces) if "\n" in piece] + [end]
-        word_syllables = torch.zeros(vocabulary_size)
+        word_syllables = torch.zeros(self._size)
         word_syllables[list(self._words)] = torch.tensor([syllables(w) or 1.0 for w in self._words.values()])
         # With words barred, the writer would reach for these and spell a word out after them.
         blanks = [token for token, piece in enumerate(pieces) if not piece.strip(" ") and token != end]
@@ -46,7 +56,7 @@ class FormGuide:
         barred = word_syllables > torch.arange(max(HAIKU) + 1)[:, None]
         barred[:, blanks], barred[0, line_ends], barred[1:, line_ends] = True, False, True
         barred[1, [token for token, word in self._words.items() if word.lower() in DANGLING]] = True
-        self._haiku_bars = barred.to(device)
+        return barred.to(self._device)
 
     @functools.cached_property
     def _by_sound(self) -> dict[str | None, list[int]]:

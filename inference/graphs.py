@@ -104,7 +104,7 @@ class GraphSteps:
         grid = self._grid(Shape(1 << (len(prompts) - 1).bit_length(), longest, count, max_tokens))
         cache = self.decoder.new_cache(sum(map(len, prompts)))
         logits, sources, positions = prefill(self.decoder, prompts, cache)
-        grid.store.transpose(3, 4)[:, :, sources, positions] = cache.store.transpose(2, 3)
+        grid.store.transpose(3, 4)[:, :, sources, positions] = cache.transpose(2, 3)
         grid.lengths[: len(prompts)] = torch.tensor([len(prompt) for prompt in prompts])
         grid.lengths[len(prompts) :] = 1
         grid.step.zero_()

@@ -9,7 +9,7 @@ from torch import Tensor
 from deadpan.inference import weightfile
 from deadpan.inference.bcsi import QUESTIONS, Bcsi
 from deadpan.inference.cues import cues
-from deadpan.inference.merging import merging
+from deadpan.inference.merging import Merging
 from deadpan.inference.messages import MessageEncoder
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.settings import ModelSettings
@@ -27,7 +27,7 @@ class HumourReader:
     def __init__(self, settings: ModelSettings, runtime: Runtime) -> None:
         path = settings.weights_file("humour")
         tensors, _ = weightfile.load(path, settings.dialogue)
-        self._encoder = MessageEncoder(settings.dialogue, runtime, merging(tensors, runtime))
+        self._encoder = MessageEncoder(settings.dialogue, runtime, Merging(tensors, runtime))
         self._bcsi = Bcsi(self._encoder.width).eval().to(runtime.device)
         self._bcsi.load_state_dict({name: tensors[f"bcsi.{name}"] for name in self._bcsi.state_dict()})
         self._cues, self._gist, self._bias = (tensors[name] for name in ("cues", "gist", "bias"))

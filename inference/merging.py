@@ -1,6 +1,7 @@
 """Folds low-rank adapters into a backbone's layers as they load, so that serving them costs nothing."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Protocol
 
 from torch import Tensor, nn
@@ -12,9 +13,12 @@ class LinearFactory(Protocol):
     def __call__(self, name: str, weight: Tensor, bias: Tensor | None = None) -> nn.Module: ...
 
 
-def merging(adapter: Mapping[str, Tensor], runtime: Runtime) -> LinearFactory:
-    def build(name: str, weight: Tensor, bias: Tensor | None = None) -> nn.Module:
-        change = (adapter[f"{name}.up"], adapter[f"{name}.down"]) if f"{name}.up" in adapter else None
-        return runtime.linear(weight, bias, change)
+@dataclass(frozen=True)
+class Merging:
+    adapter: Mapping[str, Tensor]
+    runtime: Runtime
 
-    return build
+    def __call__(self, name: str, weight: Tensor, bias: Tensor | None = None) -> nn.Module:
+        adapter = self.adapter
+        change = (adapter[f"{name}.up"], adapter[f"{name}.down"]) if f"{name}.up" in adapter else None
+        return self.runtime.linear(weight, bias, change)

@@ -13,6 +13,7 @@ from deadpan.inference.steps import PlainSteps
 Steer = Callable[[list[int], Tensor], None]
 """Given a sample's tokens so far, edits its next logits in place."""
 SHORTLIST = 64
+FINALISTS = 8
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,9 @@ class Sampling:
     cooling: float = 1.0
     """Multiplies the temperature once a sample's lead has ended: plans should vary, and their wording be sure."""
     stragglers: float = 0.0
-    """The share of samples not worth waiting for: a step costs nearly as much for the last few as for all."""
+    """The share of samples not worth waiting for: a step costs half as much for the last few as for all."""
+    halfway: int = 0
+    """The length at which the less promising half of a prompt's samples are dropped, leaving `FINALISTS` at least."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,10 @@ class Samples:
     """How unexpected the decoder found each token, before any steering."""
 
 
+Appraise = Callable[[Samples], Tensor]
+"""Scores unfinished samples."""
+
+
 def choose_tokens(logits: Tensor, sampling: Sampling, luck: Tensor, warmth: Tensor) -> Tensor:
     if sampling.temperature == 0:
         return logits.argmax(-1)
@@ -58,6 +65,15 @@ def choose_tokens(logits: Tensor, sampling: Sampling, luck: Tensor, warmth: Tens
     odds = ((best - best[:, :1]).float() / warmth[:, None]).exp()
     totals = (odds * (odds >= sampling.min_p)).cumsum(1)
     return tokens.gather(1, torch.searchsorted(totals, luck[:, None] * totals[:, -1:]))[:, 0]
+
+
+def _given_tokens(prompts: Sequence[Prompt], sampling: Sampling) -> Tensor:
+    """[row, step]: the openings' tokens, and -1 where one is to be drawn."""
+    given = torch.full((len(prompts), sampling.count, sampling.max_tokens), -1)
+    for some, prompt in zip(given, prompts, strict=True):
+        for row, opening in zip(some, prompt.openings, strict=False):
+            row[: len(opening)] = torch.tensor(opening[: sampling.max_tokens])
+    return given.flatten(0, 1)
 
 
 class Sampler:
@@ -68,20 +84,12 @@ class Sampler:
         self.steps = GraphSteps(decoder) if decoder.runtime.device.type == "cuda" else PlainSteps(decoder)
 
     @torch.inference_mode()
-    def sample(self, prompts: Sequence[Prompt], sampling: Sampling) -> list[Samples]:
+    def sample(self, prompts: Sequence[Prompt], sampling: Sampling, appraise: Appraise | None = None) -> list[Samples]:
         count, limit, device = sampling.count, sampling.max_tokens, self.decoder.runtime.device
         # Each prompt has its own luck, so that it does not matter who shares its batch.
         generators = [torch.Generator().manual_seed(prompt.seed) for prompt in prompts]
         luck = torch.cat([torch.rand(count, limit, generator=generator) for generator in generators]).to(device)
-        closes_at = torch.full((len(prompts), len(self.decoder.embeddings)), limit, device=device)
-        for index, prompt in enumerate(prompts):
-            closes_at[index, list(prompt.closers)] = prompt.enough - 1
-        closes_at[:, self.end] = 0
-        given = torch.full((len(prompts), count, limit), -1)
-        for some, prompt in zip(given, prompts, strict=True):
-            for row, opening in zip(some, prompt.openings, strict=False):
-                row[: len(opening)] = torch.tensor(opening[:limit])
-        given = given.flatten(0, 1).to(device)
+        closes_at, given = self._closing_steps(prompts, limit), _given_tokens(prompts, sampling).to(device)
 
         logits, advance = self.steps.begin([prompt.embedded for prompt in prompts], count, limit)
         rows = torch.arange(len(luck), device=device)
@@ -89,6 +97,13 @@ class Sampler:
         states = prompts[0].embedded.new_zeros(*luck.shape, self.decoder.config.hidden_size)
         surprisals, finished = torch.zeros_like(luck), torch.zeros_like(rows, dtype=torch.bool)
         warmth = luck.new_full([len(luck)], sampling.temperature)
+        contending = torch.ones_like(finished).view(-1, count)
+
+        def by_prompt() -> list[Samples]:
+            written = [row[: [*row, self.end].index(self.end)] for row in tokens.tolist()]
+            ended, parts = finished.tolist(), (slice(at, at + count) for at in range(0, len(written), count))
+            return [Samples(written[part], ended[part], states[part], surprisals[part]) for part in parts]
+
         for step in range(limit):
             log_odds = logits.log_softmax(1, dtype=torch.float32)
             if any(prompt.steer for prompt in prompts):
@@ -100,12 +115,26 @@ class Sampler:
             surprisals[rows, step] = -log_odds.gather(1, chosen[:, None])[:, 0]
             finished[rows] = closes_at[rows // count, chosen] <= step
             warmth.masked_fill_(self._ends_lead[tokens[:, step]], sampling.temperature * sampling.cooling)
-            going = ~finished.view(-1, count)
-            rows = (going & (going.sum(1, keepdim=True) > sampling.stragglers * count)).flatten().nonzero()[:, 0]
+            going = contending & ~finished.view(-1, count)
+            worth_a_step = going.sum(1, keepdim=True) > sampling.stragglers * contending.sum(1, keepdim=True)
+            rows = (going & worth_a_step).flatten().nonzero()[:, 0]
             if not len(rows) or step + 1 == limit:
                 break
             logits, states[rows, step] = advance(rows, tokens[rows, step])
+            if appraise and step + 1 == sampling.halfway:
+                for prompt, samples, own in zip(prompts, by_prompt(), contending, strict=True):
+                    if not prompt.steer:  # Many steered samples miss their form in the end, so all are needed.
+                        own[appraise(samples).argsort(descending=True)[max(FINALISTS, count // 2) :]] = False
+                kept = contending.flatten()[rows]
+                if not kept.any():
+                    break
+                rows, logits = rows[kept], logits[kept]
+        return by_prompt()
 
-        written = [row[: [*row, self.end].index(self.end)] for row in tokens.tolist()]
-        ended, parts = finished.tolist(), (slice(start, start + count) for start in range(0, len(written), count))
-        return [Samples(written[part], ended[part], states[part], surprisals[part]) for part in parts]
+    def _closing_steps(self, prompts: Sequence[Prompt], limit: int) -> Tensor:
+        """[prompt, token]: the first step at which that token ends a sample."""
+        steps = torch.full((len(prompts), len(self.decoder.embeddings)), limit, device=self.decoder.runtime.device)
+        for index, prompt in enumerate(prompts):
+            steps[index, list(prompt.closers)] = prompt.enough - 1
+        steps[:, self.end] = 0
+        return steps

@@ -9,6 +9,7 @@ from deadpan.inference.attention import Cache
 from deadpan.inference.decoder import Decoder
 
 HEADROOM = 64
+MOSTLY_NEEDED = 0.7
 Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 """From the rows still going and their latest tokens, to their next logits and their middle states."""
 
@@ -35,7 +36,7 @@ class PlainSteps:
 
     def begin(self, prompts: Sequence[Tensor], count: int, max_tokens: int) -> tuple[Tensor, Step]:
         """Return each prompt's first logits, and the step."""
-        if (needed := sum(len(prompt) + count * max_tokens for prompt in prompts)) > self._cache.store.shape[3]:
+        if (needed := sum(len(prompt) + count * max_tokens for prompt in prompts)) > self._cache.shape[3]:
             self._cache = self.decoder.new_cache(needed + HEADROOM)
         logits, sources, _ = prefill(self.decoder, prompts, cache := self._cache)
         # For each row: a number that it shares with the rows that have said the same so far, and the tokens it sees.
@@ -44,6 +45,11 @@ class PlainSteps:
 
         def step(rows: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
             nonlocal views
+            # Attention pays for every cached token, even those of rows that have ended.
+            if (seen := views[rows].any(0)).sum() < MOSTLY_NEEDED * len(seen):
+                views = views[:, seen]
+                for layer in cache:
+                    layer[:, :, : views.shape[1]] = layer.index_select(2, seen.nonzero()[:, 0])
             distinct, paths[rows] = (paths[rows] * len(self.decoder.embeddings) + tokens).unique(return_inverse=True)
             own = paths[:, None] == torch.arange(len(distinct), device=rows.device)
             views, firsts = torch.cat([views, own], 1), own[rows].int().argmax(0)

@@ -1,6 +1,6 @@
 """The language model that writes roasts and poems, with its adapter merged in."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,7 +16,7 @@ from deadpan.inference.decoder import Decoder
 from deadpan.inference.merging import LinearFactory
 from deadpan.inference.prompts import LEAD_END
 from deadpan.inference.runtime import Runtime
-from deadpan.inference.sampling import Prompt, Sampler, Sampling, Steer
+from deadpan.inference.sampling import Prompt, Sampler, Samples, Sampling, Steer
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,9 @@ class Drafts:
 
     def only(self, rows: list[int]) -> Self:
         return type(self)([self.texts[row] for row in rows], self.states[rows], self.surprisals[rows], self.spans[rows])
+
+
+Score = Callable[[Drafts], Tensor]
 
 
 class Writer:
@@ -53,15 +56,19 @@ class Writer:
         embedded = self.decoder.embed([self.start, *self.encode(text)])
         return Prompt(embedded, seed, steer, openings=list(map(self.encode, openings)))
 
-    def write(self, prompts: Sequence[Prompt], sampling: Sampling) -> list[Drafts]:
-        """For each prompt, the distinct continuations that came to an end."""
+    def write(self, prompts: Sequence[Prompt], sampling: Sampling, score: Score | None = None) -> list[Drafts]:
+        """For each prompt, the distinct continuations that came to an end. `score` picks those worth finishing."""
+        appraise = (lambda samples: score(self._drafts(samples))) if score else None
         found = []
-        for samples in self.sampler.sample(prompts, sampling):
-            texts = [self.tokenizer.decode(tokens) for tokens in samples.tokens]
-            distinct = {text: row for row, text in enumerate(texts) if text and samples.finished[row]}
-            drafts = Drafts(texts, samples.states, samples.surprisals, self._spans(samples.tokens))
+        for samples in self.sampler.sample(prompts, sampling, appraise):
+            drafts = self._drafts(samples)
+            distinct = {text: row for row, text in enumerate(drafts.texts) if text and samples.finished[row]}
             found.append(drafts.only(list(distinct.values())))
         return found
+
+    def _drafts(self, samples: Samples) -> Drafts:
+        texts = [self.tokenizer.decode(tokens) for tokens in samples.tokens]
+        return Drafts(texts, samples.states, samples.surprisals, self._spans(samples.tokens))
 
     @torch.inference_mode()
     def read(self, prompt: str, texts: Sequence[str]) -> Drafts:

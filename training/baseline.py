@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from deadpan.inference.drafter import SAMPLING, Order, reply_in
-from deadpan.inference.merging import merging
+from deadpan.inference.merging import Merging
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.sampling import Sampling
 from deadpan.inference.writer import Writer
@@ -24,7 +24,7 @@ def _turn(prompt: str) -> str:
 
 class Baseline:
     def __init__(self, backbone: str, runtime: Runtime) -> None:
-        self._writer = Writer(backbone, runtime, merging({}, runtime))
+        self._writer = Writer(backbone, runtime, Merging({}, runtime))
         self._writer.tokenizer.encode_special_tokens = False
         self._corpus = [group for group in load_rounds()[-1] if group.source.count("\n") == 1]
 

@@ -72,7 +72,7 @@ class Adapters:
         return layer
 
     def export(self) -> dict[str, Tensor]:
-        """In the form that `merging` takes."""
+        """In the form that `Merging` takes."""
         return {name: value * (SCALE if name.endswith(".up") else 1) for name, value in self.parameters.items()}
 
     def restore(self, exported: Mapping[str, Tensor]) -> None:

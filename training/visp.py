@@ -13,7 +13,7 @@ from torch import Tensor
 
 from deadpan.inference.drafter import Order
 from deadpan.inference.humour import gists
-from deadpan.inference.merging import merging
+from deadpan.inference.merging import Merging
 from deadpan.inference.messages import MessageEncoder
 from deadpan.inference.phrases import embed_phrases
 from deadpan.training.bart import Aim, Bart
@@ -59,7 +59,7 @@ def bart_rows(run: Run, dip: Dip, triples: Sequence[Triple], test: Sequence[Aim]
 
 def independent_detector(run: Run) -> tuple[Callable[[Sequence[str]], float], float]:
     """A detector that shares no data and no encoder with DIP, and its AUC on its own test split."""
-    encoder = MessageEncoder(run.models.dialogue, run.runtime, merging({}, run.runtime))
+    encoder = MessageEncoder(run.models.dialogue, run.runtime, Merging({}, run.runtime))
 
     def mean_states(texts: Sequence[str]) -> Tensor:
         parts = (list(map(clean, texts[start : start + 32])) for start in range(0, len(texts), 32))

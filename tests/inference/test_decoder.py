@@ -12,7 +12,7 @@ from transformers import AutoModelForCausalLM
 from deadpan.inference import int8
 from deadpan.inference.attention import branch_layout
 from deadpan.inference.backbones import locate
-from deadpan.inference.merging import merging
+from deadpan.inference.merging import Merging
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.sampling import Prompt, Sampling, choose_tokens
 from deadpan.inference.writer import Writer
@@ -24,7 +24,7 @@ needs_int8 = pytest.mark.skipif(not int8.available(), reason="int8 runs on x86 o
 
 def small_writer(quantise):
     runtime = Runtime.choose("cpu", quantise)
-    return Writer(SMALL_WRITER, runtime, merging({}, runtime))
+    return Writer(SMALL_WRITER, runtime, Merging({}, runtime))
 
 
 @pytest.fixture(scope="module")

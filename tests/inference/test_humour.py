@@ -7,7 +7,7 @@ import torch
 
 from deadpan.bot.ranking import CLEARLY_FUNNY
 from deadpan.inference.humour import HumourReader
-from deadpan.inference.merging import merging
+from deadpan.inference.merging import Merging
 from deadpan.inference.messages import MessageEncoder
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.settings import ModelSettings
@@ -78,7 +78,7 @@ def test_an_encoding_of_other_words_or_a_damaged_one_is_made_again(reader, encod
 
 def test_messages_that_share_a_row_read_as_they_do_alone():
     runtime = Runtime.choose("cpu", quantise=False)
-    encoder = MessageEncoder(ModelSettings().dialogue, runtime, merging({}, runtime))
+    encoder = MessageEncoder(ModelSettings().dialogue, runtime, Merging({}, runtime))
     texts = ["", "word " * 100, "哈哈哈", *(line.text for line in TALK * 4)]
     alone = [encoder.states([text])[0] for text in texts]
     torch.testing.assert_close(encoder.states(texts), alone, atol=1e-3, rtol=1e-3)

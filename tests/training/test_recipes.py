@@ -13,7 +13,7 @@ from deadpan.inference import int8, weightfile
 from deadpan.inference.drafter import Drafter
 from deadpan.inference.engine import Engine
 from deadpan.inference.judge import Judge
-from deadpan.inference.merging import merging
+from deadpan.inference.merging import Merging
 from deadpan.inference.runtime import Runtime
 from deadpan.inference.settings import ModelSettings
 from deadpan.inference.types import HumourRequest, Line, TagsRequest
@@ -98,7 +98,7 @@ def test_an_int8_adapter_has_the_gradient_and_output_of_its_merged_layer():
     layer = adapters("0.out", weight)
     torch.nn.init.normal_(layer.up, std=3)
     exported = {name: value.detach() for name, value in adapters.export().items()}
-    merged = merging(exported, Runtime.choose("cpu", quantise=False))("0.out", weight)
+    merged = Merging(exported, Runtime.choose("cpu", quantise=False))("0.out", weight)
 
     outputs = [model(inputs) for model in (layer, merged)]
     for trained, served in (outputs, [torch.autograd.grad(output, inputs, upstream)[0] for output in outputs]):
