@@ -18,8 +18,8 @@ from PIL import Image
 from benchmarks.gguf_file import write_gguf
 from benchmarks.stock import Describe, Draft, Peer, merged_writer, stock_describer
 from deadpan.inference.backbones import locate
+from deadpan.inference.contest import Sampling
 from deadpan.inference.describer import MAX_TOKENS, QUESTION
-from deadpan.inference.sampling import Sampling
 from deadpan.inference.settings import ModelSettings
 from tests.llama_cpp import llama_server
 

@@ -19,11 +19,11 @@ from transformers import (
 
 from deadpan.inference import weightfile
 from deadpan.inference.composer import KEPT
+from deadpan.inference.contest import Sampling
 from deadpan.inference.decoder import FUSED_PROJECTIONS
 from deadpan.inference.describer import MAX_TOKENS, QUESTION
 from deadpan.inference.drafter import SAMPLING
 from deadpan.inference.prompts import Scene, poem_cue, roast_cue
-from deadpan.inference.sampling import Sampling
 from deadpan.inference.settings import ModelSettings
 
 Describe = Callable[[Image.Image], str]

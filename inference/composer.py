@@ -38,9 +38,9 @@ def _retried(order: Order) -> Order:
 class Composer:
     def __init__(self, settings: ModelSettings, runtime: Runtime, gate: TextGate) -> None:
         judges, notes = weightfile.load(settings.weights_file("judges"), settings.writer)
-        self._scores = {kind: Judge(judges, notes, kind, runtime.device).score for kind in SAMPLING}
-        # A GPU's step costs the same for all the drafts as for half.
-        self._early_scores = self._scores if runtime.device.type == "cpu" else None
+        self._judges = {kind: Judge(judges, notes, kind, runtime.device) for kind in SAMPLING}
+        on_cpu = runtime.device.type == "cpu"  # A GPU's step costs the same for all the drafts as for a few.
+        self._early_scores = {kind: judge.foresee for kind, judge in self._judges.items()} if on_cpu else None
         self._count = settings.candidates
         self.drafter = Drafter(settings.writer, settings.weights_file("writer"), runtime)
         self._guest = GuestWriter(settings) if settings.writer_url else None
@@ -117,7 +117,7 @@ class Composer:
     def _best_first(self, order: Order, drafts: Drafts) -> Iterator[str]:
         """Lazily, as most drafts are never reached. Of those with the same plan or reply, only the best."""
         seen: set[str] = set()
-        for row in self._scores[order.kind](drafts).argsort(descending=True).tolist():
+        for row in self._judges[order.kind].score(drafts).argsort(descending=True).tolist():
             draft = drafts.texts[row]
             parts = {reply_in(draft), plan_in(draft)} - {""}
             if seen.isdisjoint(parts) and self.drafter.is_fit(order, draft):

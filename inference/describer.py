@@ -10,11 +10,13 @@ from transformers import AttentionInterface, AutoConfig
 from transformers.models.idefics3.modeling_idefics3 import Idefics3Connector, Idefics3VisionTransformer
 
 from deadpan.inference.backbones import Checkpoint, load_tokenizer, locate
+from deadpan.inference.contest import Prompt, Sampling
 from deadpan.inference.decoder import Decoder
+from deadpan.inference.guessing import load_idioms
 from deadpan.inference.pictures import stack_pixels
 from deadpan.inference.prompts import Scene
 from deadpan.inference.runtime import Runtime
-from deadpan.inference.sampling import Prompt, Sampler, Sampling
+from deadpan.inference.sampling import Sampler
 
 QUESTION = "Write a detailed caption for this photo."
 READING = "What text is written in this image?"
@@ -48,7 +50,8 @@ class Describer:
         self.decoder = Decoder(config.text_config, checkpoint, runtime, prefix="model.text_model.")
         self.tokenizer = load_tokenizer(backbone)
         pieces = self.tokenizer.get_vocab()
-        self.sampler, self._full_stop = Sampler(self.decoder, pieces["<end_of_utterance>"]), [pieces["."]]
+        self.sampler = Sampler(self.decoder, pieces["<end_of_utterance>"], load_idioms("describer", pieces))
+        self._full_stop = [pieces["."]]
         self._quotes = [token for piece, token in pieces.items() if '"' in piece]
 
     @torch.inference_mode()

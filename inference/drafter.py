@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from deadpan.inference import weightfile
+from deadpan.inference.contest import Prompt, Sampling
 from deadpan.inference.english import unknown_words
 from deadpan.inference.forms import FormGuide, keeps_form
 from deadpan.inference.merging import Merging
@@ -13,14 +14,17 @@ from deadpan.inference.notebook import Notebook
 from deadpan.inference.originality import fingerprints, words_of
 from deadpan.inference.prompts import LEAD_END, PLAN_END, PLAN_START, Scene, poem_cue, roast_cue
 from deadpan.inference.runtime import Runtime
-from deadpan.inference.sampling import Prompt, Sampling
 from deadpan.inference.subjects import NOT_PROSE, is_fair, is_fair_target
 from deadpan.inference.types import Form, Heat
 from deadpan.inference.writer import Drafts, Score, Writer
 
 SAMPLING = {
-    "roast": Sampling(count=1, max_tokens=44, temperature=0.75, min_p=0.1, cooling=0.55, stragglers=0.15, halfway=14),
-    "poem": Sampling(count=1, max_tokens=64, temperature=0.75, min_p=0.1, cooling=0.65, stragglers=0.15, halfway=20),
+    "roast": Sampling(
+        count=1, max_tokens=44, temperature=0.75, min_p=0.1, cooling=0.55, stragglers=0.15, heats=(12, 14, 16, 20)
+    ),
+    "poem": Sampling(
+        count=1, max_tokens=64, temperature=0.75, min_p=0.1, cooling=0.65, stragglers=0.15, heats=(14, 18, 22, 28, 34)
+    ),
 }
 ECHO_LENGTH = 5
 FROM_NOTEBOOK = 0.5  # The other drafts plan for themselves, and so can answer what is unusual in the picture.

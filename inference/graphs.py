@@ -80,6 +80,8 @@ class Grid:
 
 
 class GraphSteps:
+    takes_guesses = False
+
     def __init__(self, decoder: Decoder) -> None:
         self.decoder = decoder
         self.forget()
@@ -109,7 +111,7 @@ class GraphSteps:
         grid.lengths[len(prompts) :] = 1
         grid.step.zero_()
 
-        def step(rows: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        def step(rows: Tensor, _places: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
             grid.tokens[rows] = tokens
             grid.advance()
             return grid.logits[rows], grid.middles[rows]

@@ -43,7 +43,16 @@ class Judge:
     ) -> None:
         self._weight, self._bias = (tensors[f"{kind}.{part}"].to(device) for part in ("weight", "bias"))
         self._tolls = notes["tolls"][kind]
+        mean, last, fluency = self._weight.split((len(self._weight) - FLUENCY_FEATURES) // 2)
+        self._early_weight = torch.cat([mean, torch.zeros_like(last), fluency])
 
     def score(self, drafts: Drafts) -> Tensor:
         """The merit that each is expected to have, less the tolls on its pet words."""
-        return (features(drafts) @ self._weight + self._bias).cpu() - wear(drafts.texts, self._tolls)
+        return self._weigh(drafts, self._weight)
+
+    def foresee(self, drafts: Drafts) -> Tensor:
+        """The same for unfinished drafts, whose last state says little about how they will end."""
+        return self._weigh(drafts, self._early_weight)
+
+    def _weigh(self, drafts: Drafts, weight: Tensor) -> Tensor:
+        return (features(drafts) @ weight + self._bias).cpu() - wear(drafts.texts, self._tolls)

@@ -1,5 +1,6 @@
 """One token after another, for every sample of a batch of prompts. A sample's row is `prompt * count + index`."""
 
+import itertools
 from collections.abc import Callable, Sequence
 
 import torch
@@ -10,8 +11,8 @@ from deadpan.inference.decoder import Decoder
 
 HEADROOM = 64
 MOSTLY_NEEDED = 0.7
-Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
-"""From the rows still going and their latest tokens, to their next logits and their middle states."""
+Step = Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor]]
+"""From the rows still going, places in them and the tokens there, to the next logits and the middle states."""
 
 
 def prefill(decoder: Decoder, prompts: Sequence[Tensor], cache: Cache) -> tuple[Tensor, Tensor, Tensor]:
@@ -26,6 +27,9 @@ def prefill(decoder: Decoder, prompts: Sequence[Tensor], cache: Cache) -> tuple[
 class PlainSteps:
     """Computes only the rows still going, and those that agree so far once, which is what counts on a processor."""
 
+    takes_guesses = True
+    """A row may have several places in one step, in order, and a later step may fill the last of them differently."""
+
     def __init__(self, decoder: Decoder) -> None:
         self.decoder = decoder
         self.forget()
@@ -38,24 +42,39 @@ class PlainSteps:
         """Return each prompt's first logits, and the step."""
         if (needed := sum(len(prompt) + count * max_tokens for prompt in prompts)) > self._cache.shape[3]:
             self._cache = self.decoder.new_cache(needed + HEADROOM)
-        logits, sources, _ = prefill(self.decoder, prompts, cache := self._cache)
-        # For each row: a number that it shares with the rows that have said the same so far, and the tokens it sees.
-        paths = torch.arange(len(prompts), device=sources.device).repeat_interleave(count)
-        positions, views = sources.bincount()[paths], paths[:, None] == sources
+        logits, sources, _ = prefill(self.decoder, prompts, self._cache)
+        # Each token that is computed gets a serial number. A row's path is those of the tokens it sees.
+        paths = [(sources == index).nonzero()[:, 0].tolist() for index in range(len(prompts)) for _ in range(count)]
+        self._cached, serials = torch.arange(len(sources)), itertools.count(len(sources))
 
-        def step(rows: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
-            nonlocal views
-            # Attention pays for every cached token, even those of rows that have ended.
-            if (seen := views[rows].any(0)).sum() < MOSTLY_NEEDED * len(seen):
-                views = views[:, seen]
-                for layer in cache:
-                    layer[:, :, : views.shape[1]] = layer.index_select(2, seen.nonzero()[:, 0])
-            distinct, paths[rows] = (paths[rows] * len(self.decoder.embeddings) + tokens).unique(return_inverse=True)
-            own = paths[:, None] == torch.arange(len(distinct), device=rows.device)
-            views, firsts = torch.cat([views, own], 1), own[rows].int().argmax(0)
-            hidden, leaders = self.decoder.embed(tokens[firsts]), rows[firsts]
-            states, middles = self.decoder(hidden, positions[leaders], views[leaders], cache)
-            positions.add_(1)
-            return self.decoder.head(states)[paths[rows]], middles[paths[rows]]
+        def step(rows: Tensor, places: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+            distinct: dict[tuple[int, int], int] = {}
+            views: list[list[int]] = []
+            order = []
+            for row, place, token in zip(rows.tolist(), places.tolist(), tokens.tolist(), strict=True):
+                before = paths[row][: len(prompts[row // count]) + place]
+                order.append(index := distinct.setdefault((before[-1], token), len(views)))
+                if index == len(views):
+                    views.append([*before, next(serials)])
+                paths[row] = views[index]
+            hidden = self.decoder.embed([token for _, token in distinct])
+            positions = torch.tensor([len(view) - 1 for view in views])
+            states, middles = self.decoder(hidden, positions, self._make_room(views), self._cache)
+            return self.decoder.head(states)[order], middles[order]
 
         return logits, step
+
+    def _make_room(self, views: list[list[int]]) -> Tensor:
+        """Return which tokens each view sees. Attention pays even for those that none sees, so they are cleared out."""
+        serials = torch.cat([self._cached, torch.tensor([view[-1] for view in views])])
+        visible = torch.zeros(len(views), views[-1][-1] + 1, dtype=torch.bool)
+        for own, view in zip(visible, views, strict=True):
+            own[view] = True
+        needed = visible.any(0)[serials]
+        if needed.sum() < MOSTLY_NEEDED * len(serials) or len(serials) > self._cache.shape[3]:
+            kept = needed[: len(self._cached)].nonzero()[:, 0].to(self._cache.device)
+            for layer in self._cache:
+                layer[:, :, : len(kept)] = layer.index_select(2, kept)
+            serials = serials[needed]
+        self._cached = serials
+        return visible[:, serials]

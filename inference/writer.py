@@ -12,11 +12,13 @@ from transformers import AutoConfig
 
 from deadpan.inference.attention import branch_layout
 from deadpan.inference.backbones import Checkpoint, load_tokenizer, locate
+from deadpan.inference.contest import Prompt, Sampling, Steer
 from deadpan.inference.decoder import Decoder
+from deadpan.inference.guessing import load_idioms
 from deadpan.inference.merging import LinearFactory
 from deadpan.inference.prompts import LEAD_END
 from deadpan.inference.runtime import Runtime
-from deadpan.inference.sampling import Prompt, Sampler, Samples, Sampling, Steer
+from deadpan.inference.sampling import Sampler, Samples
 
 
 @dataclass(frozen=True)
@@ -45,16 +47,17 @@ class Writer:
         self.end: int = config.eos_token_id
         self.tokenizer = load_tokenizer(backbone)
         self.tokenizer.encode_special_tokens = True  # A control token typed by a member stays text.
-        self._lead_ends = {token for piece, token in self.tokenizer.get_vocab().items() if LEAD_END in piece}
-        self.sampler = Sampler(self.decoder, self.end, self._lead_ends)
+        pieces = self.tokenizer.get_vocab()
+        self._lead_ends = {token for piece, token in pieces.items() if LEAD_END in piece}
+        self.sampler = Sampler(self.decoder, self.end, load_idioms("writer", pieces), self._lead_ends)
 
     def encode(self, text: str) -> list[int]:
         tokens: list[int] = self.tokenizer.encode(text, add_special_tokens=False).ids
         return tokens
 
     def prompt(self, text: str, seed: int, steer: Steer | None = None, openings: Sequence[str] = ()) -> Prompt:
-        embedded = self.decoder.embed([self.start, *self.encode(text)])
-        return Prompt(embedded, seed, steer, openings=list(map(self.encode, openings)))
+        tokens = [self.start, *self.encode(text)]
+        return Prompt(self.decoder.embed(tokens), seed, steer, openings=list(map(self.encode, openings)), tokens=tokens)
 
     def write(self, prompts: Sequence[Prompt], sampling: Sampling, score: Score | None = None) -> list[Drafts]:
         """For each prompt, the distinct continuations that came to an end. `score` picks those worth finishing."""

@@ -3,10 +3,10 @@
 import random
 from collections.abc import Sequence
 
+from deadpan.inference.contest import Sampling
 from deadpan.inference.drafter import SAMPLING, Order, reply_in
 from deadpan.inference.merging import Merging
 from deadpan.inference.runtime import Runtime
-from deadpan.inference.sampling import Sampling
 from deadpan.inference.writer import Writer
 from deadpan.training.examples import load_rounds
 

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from deadpan.inference.settings import ModelSettings
 from deadpan.inference.types import SetupError
 
-WRITER = ("imitation", "dip", "reward", "judges")
+WRITER = ("imitation", "dip", "reward", "judges", "idioms")
 # A name for several recipes, which run in this order.
 BUNDLES = {
     "all": ("rating", "tagger", "humour", *WRITER),
@@ -25,7 +25,7 @@ BUNDLES = {
     "poems": (*WRITER, "poetic", "i2p", "poem_table"),
 }
 RECIPES = (*dict.fromkeys(name for names in BUNDLES.values() for name in names), "drafts")
-ALONE = ("data", "drafts")  # Several processes would write over each other.
+ALONE = ("data", "drafts", "idioms")  # Several processes would write over each other.
 TRAINING_BACKBONES = {"sentences": "sentence-transformers/all-MiniLM-L6-v2", "bart": "facebook/bart-base"}
 BACKBONES = ("embedder", "describer", "writer", "dialogue")
 

@@ -12,9 +12,10 @@ from transformers import AutoModelForCausalLM
 from deadpan.inference import int8
 from deadpan.inference.attention import branch_layout
 from deadpan.inference.backbones import locate
+from deadpan.inference.contest import Prompt, Sampling
 from deadpan.inference.merging import Merging
 from deadpan.inference.runtime import Runtime
-from deadpan.inference.sampling import Prompt, Sampling, choose_tokens
+from deadpan.inference.sampling import choose_tokens
 from deadpan.inference.writer import Writer
 from tests.backbones import SMALL_WRITER
 

@@ -4,10 +4,11 @@ import pytest
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
 
+from deadpan.inference.contest import Prompt, Sampling
 from deadpan.inference.decoder import Decoder
 from deadpan.inference.graphs import GraphSteps
 from deadpan.inference.runtime import Runtime
-from deadpan.inference.sampling import Prompt, Sampler, Sampling
+from deadpan.inference.sampling import Sampler
 from deadpan.inference.steps import PlainSteps
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -40,9 +41,9 @@ def test_the_graph_gives_the_plain_logits_whatever_ran_before(device, dtype, tol
         )
         assert (plain - graphed).norm() / plain.norm() < tolerance
         rows = torch.arange(len(prompts) * count, device=device)
-        for _ in range(5):
-            tokens = torch.randint_like(rows, 200)
-            for plain, graphed in zip(*(step(rows, tokens) for step in steps), strict=True):
+        for place in range(5):
+            places, tokens = torch.full_like(rows, place), torch.randint_like(rows, 200)
+            for plain, graphed in zip(*(step(rows, places, tokens) for step in steps), strict=True):
                 assert (plain - graphed).norm() / plain.norm() < tolerance
             rows = rows[1:] if len(rows) > 1 else rows
 
@@ -50,7 +51,7 @@ def test_the_graph_gives_the_plain_logits_whatever_ran_before(device, dtype, tol
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
 def test_a_prompt_gets_the_same_samples_alone_and_in_a_batch(device):
     decoder = random_decoder(device, torch.float32, 2)
-    sampler, sampling = Sampler(decoder, end=0), Sampling(5, 12, temperature=1, min_p=0.1, stragglers=0.2)
+    sampler, sampling = Sampler(decoder, end=0, idioms={}), Sampling(5, 12, temperature=1, min_p=0.1, stragglers=0.2)
     prompts = [Prompt(decoder.embed([seed] * seed), seed, closers=range(30), enough=3) for seed in (4, 9, 2)]
     together = [samples.tokens for samples in sampler.sample(prompts, sampling)]
     assert together == [sampler.sample([prompt], sampling)[0].tokens for prompt in prompts]
