@@ -52,7 +52,7 @@ def _checks(config: Config) -> dict[str, AsyncIterator[Finding]]:
         return checks | {"Models": _check_server(config)}
     return checks | {
         "Device": check_device(config.models),
-        "Memory": check_memory(),
+        "Memory": check_memory(config.models),
         "Models": check_models(config.models),
     }
 

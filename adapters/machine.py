@@ -16,7 +16,7 @@ from deadpan.inference.settings import ModelSettings
 from deadpan.inference.types import SetupError
 
 GIB = 2**30
-NEEDED_MEMORY = 5 * GIB
+NEEDED_MEMORY, WITHOUT_THE_WRITER = 5 * GIB, 3 * GIB
 NEEDED_GPU_MEMORY = 6 * GIB
 NEEDED_DISK = 7.5e9
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -57,20 +57,22 @@ async def check_device(settings: ModelSettings) -> AsyncIterator[Finding]:
         yield _room("GPU memory", found["free"], NEEDED_GPU_MEMORY)
 
 
-async def check_memory() -> AsyncIterator[Finding]:
+async def check_memory(settings: ModelSettings) -> AsyncIterator[Finding]:
     free = psutil.virtual_memory().available
     with suppress(OSError, ValueError):  # No container, or no limit.
         free = min(free, int(CONTAINER_LIMIT.read_text()))
-    yield _room("Memory", free, NEEDED_MEMORY)
+    yield _room("Memory", free, NEEDED_MEMORY if "write" in settings.features else WITHOUT_THE_WRITER)
 
 
 async def check_models(settings: ModelSettings) -> AsyncIterator[Finding]:
     if settings.weights and not any(Path(settings.weights).expanduser().glob("*.safetensors")):
         yield Finding("FAIL", "Weights", f"{settings.weights} holds no weights. Correct models.weights, or empty it.")
-    names = (settings.embedder, settings.describer, settings.writer, settings.toxicity, settings.dialogue)
+    seeing = [settings.embedder, settings.describer, settings.toxicity]
+    needed = {"write": [*seeing, settings.writer], "tags": seeing, "humour": [settings.dialogue]}
+    names = dict.fromkeys(name for feature in settings.features for name in needed[feature])
     missing = [name for name in names if not _is_on_disk(name)]
     if not missing:
-        yield Finding("ok", "Models", f"All {len(names)} are on disk.")
+        yield Finding("ok", "Models", "All that are needed are on disk.")
         return
     if constants.HF_HUB_OFFLINE:
         raise SetupError(f"Not on disk: {', '.join(missing)}. Unset HF_HUB_OFFLINE, so that they can be downloaded.")

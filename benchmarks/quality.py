@@ -5,7 +5,7 @@ python -m benchmarks.quality sheets SPLIT --data DIR --out FOLDER
 python -m benchmarks.quality tally SPLIT --out FOLDER
 
 SPLIT is dev or test for the listed photos, and unkind-dev or unkind-test for the unkind requests.
-precision is the dev photos again, for comparing `--system deadpan` with `--system bfloat16`, which is not quantised.
+precision is the dev photos again, for comparing `--system deadpan` with `--system bfloat16`, which takes no shortcuts.
 """
 
 import argparse
@@ -64,12 +64,13 @@ def collect(arguments: argparse.Namespace) -> None:
         listed = arguments.data / f"photos/{'test' if arguments.split == 'test' else 'dev'}.txt"
         cases = [{"photo": name} for name in listed.read_text().split()]
     cases = [case | {"seed": seed} for seed, case in enumerate(cases)][:: arguments.every]
-    path, settings = results_file(arguments.split), ModelSettings(weights=arguments.weights)
+    path = results_file(arguments.split)
+    settings = ModelSettings(weights=arguments.weights, quantise=arguments.system != "bfloat16")
     rows = read_json_lines(path) if path.exists() else []
     rows = [row for row in rows if row["system"] != arguments.system or row["job"] not in arguments.jobs]
     covered = {row["job"] for row in rows if row["system"] == "baseline"}
-    native = replace(Runtime.choose(), dtype=torch.bfloat16, quantised=False)
-    engine, orders = Engine(settings, native if arguments.system == "bfloat16" else None), []
+    native = replace(Runtime.choose(quantise=False), dtype=torch.bfloat16)
+    engine, orders = Engine(settings, None if settings.quantise else native), []
     for some in (cases[start : start + TOGETHER] for start in range(0, len(cases), TOGETHER)):
         files = [(arguments.data / case["photo"]).read_bytes() for case in some]
         for job in arguments.jobs:

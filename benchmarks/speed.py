@@ -14,41 +14,27 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import AsyncExitStack, closing
 from pathlib import Path
 
-from benchmarks.timing import HEADING, HUGE, THUMBNAIL, measure, new_photo, report, timed
+from benchmarks.chats import through_the_chats
+from benchmarks.timing import FEW, HEADING, HUGE, THUMBNAIL, measure, new_photo, report, talk, timed
 from deadpan.adapters.api import serve_api
-from deadpan.adapters.discord.client import connect as connect_discord
-from deadpan.adapters.page.server import serve
-from deadpan.adapters.telegram.client import connect as connect_telegram
-from deadpan.bot.config import BotSettings, PageSettings, ServeSettings, TelegramSettings
-from deadpan.bot.core import Bot
+from deadpan.bot.config import ServeSettings
 from deadpan.bot.events import Chat, Message, Person, Place
 from deadpan.bot.ranking import rank
-from deadpan.bot.store import Store
 from deadpan.inference.remote import RemoteService
 from deadpan.inference.service import Service
 from deadpan.inference.settings import ModelSettings
 from deadpan.inference.types import Inference, PoemRequest, RoastRequest, TagsRequest
-from deadpan.training.recipe import read_json_lines
-from tests.adapters.discord.fake import FakeDiscord
-from tests.adapters.discord.model import User
-from tests.adapters.page.driver import Tab, chromium
-from tests.adapters.telegram.fake_server import FakeTelegram
 
 PARTS = ("library", "crowd", "http", "chats", "commands", "peers")
 CROWD = 32
-FEW = 5  # Repeats of what is slow, or far from mattering: one for each photo.
 SETTINGS = ModelSettings(queue_size=CROWD)
-TALK = [
-    one for row in read_json_lines(Path(__file__).parent / "quality/conversations-dev.jsonl") for one in row["messages"]
-]
 
 
 def thread(count: int) -> list[Message]:
     place = Place(Chat("", ""))
-    return [Message(str(n), place, Person(one["speaker"], ""), 0, one["text"]) for n, one in enumerate(TALK[:count])]
+    return [Message(str(n), place, Person(one["speaker"], ""), 0, one["text"]) for n, one in enumerate(talk(count))]
 
 
 def features(models: Inference) -> dict:
@@ -84,42 +70,12 @@ async def through_http(service: Service, repeats: int) -> None:
             await measure(f"{name}, over HTTP", repeats, ask)
 
 
-async def through_the_chats(service: Service, repeats: int) -> None:
-    async with AsyncExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory())
-        settings = BotSettings(database=f"{folder}/db", key_file=f"{folder}/key", requests_per_minute=1000)
-        bot = await stack.enter_async_context(
-            Bot(settings, stack.enter_context(closing(Store.open(settings))), service)
-        )
-        discord, telegram = [await stack.enter_async_context(fake()) for fake in (FakeDiscord, FakeTelegram)]
-        await stack.enter_async_context(connect_discord(bot, discord.settings, discord.token))
-        await stack.enter_async_context(connect_telegram(bot, TelegramSettings(api_url=telegram.url), telegram.token))
-        url = await stack.enter_async_context(serve(bot, PageSettings(port=0)))
-        tab = await Tab.open(await stack.enter_async_context(chromium()), url, seconds=60)
-
-        async def on_discord(command: str, photo: bytes) -> None:
-            asked = await discord.slash(User("ann"), discord.general, command, picture=discord.file("a.jpg", photo))
-            await asked.answer(seconds=60)
-
-        async def on_telegram(command: str, photo: bytes) -> None:
-            group = telegram.group()  # A new one, or the wait would be for Telegram's limit on messages to a group.
-            group.photo(telegram.user("Ann"), photo, f"/{command}")
-            await group.next_reply(60)
-
-        async def on_the_page(command: str, photo: bytes) -> None:
-            await tab.ask(f"/{command}", photo)
-
-        for name, ask in {"Discord": on_discord, "Telegram": on_telegram, "the page": on_the_page}.items():
-            for command in ("roast", "poem", "tags"):
-                await measure(f"{command}, on {name}", repeats, lambda photo, a=ask, c=command: a(c, photo))
-
-
 async def through_the_command_line(repeats: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "input")
 
         async def run(command: str, photo: bytes) -> None:
-            file.write_bytes(json.dumps({"id": 0, "messages": TALK[:5]}).encode() if command == "funniest" else photo)
+            file.write_bytes(json.dumps({"id": 0, "messages": talk(5)}).encode() if command == "funniest" else photo)
             subprocess.run([Path(sys.executable).with_name("deadpan"), command, file], check=True, capture_output=True)
 
         for command in ("--help", "roast", "poem", "tags", "funniest"):

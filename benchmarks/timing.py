@@ -10,11 +10,20 @@ import numpy as np
 import skimage.data
 from PIL import Image
 
+from deadpan.training.recipe import read_json_lines
+
 PHOTOS = ["chelsea.png", "coffee.png", "rocket.jpg", "motorcycle_left.png", "astronaut.png"]
 THUMBNAIL, ORDINARY, HUGE = (160, 120), (1280, 960), (8000, 6000)
 HEADING = "| Work | p50, s | p95, s | Replies a minute |\n|---|---|---|---|"
 Work = Callable[..., Awaitable[object]]
-_serial = itertools.count()
+FEW = len(PHOTOS)
+"""The repeats of what is slow or of little weight."""
+CONVERSATIONS = read_json_lines(Path(__file__).parent / "quality/conversations-dev.jsonl")
+_serial, _messages = itertools.count(), itertools.cycle(one for row in CONVERSATIONS for one in row["messages"])
+
+
+def talk(count: int) -> list[dict]:
+    return list(itertools.islice(_messages, count))
 
 
 def new_photo(index: int, size: tuple[int, int] = ORDINARY) -> bytes:

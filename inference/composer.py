@@ -39,8 +39,9 @@ class Composer:
     def __init__(self, settings: ModelSettings, runtime: Runtime, gate: TextGate) -> None:
         judges, notes = weightfile.load(settings.weights_file("judges"), settings.writer)
         self._judges = {kind: Judge(judges, notes, kind, runtime.device) for kind in SAMPLING}
-        on_cpu = runtime.device.type == "cpu"  # A GPU's step costs the same for all the drafts as for a few.
-        self._early_scores = {kind: judge.foresee for kind, judge in self._judges.items()} if on_cpu else None
+        # A GPU's step costs the same for all the drafts as for a few.
+        hurries = settings.quantise and runtime.device.type == "cpu"
+        self._early_scores = {kind: judge.foresee for kind, judge in self._judges.items()} if hurries else None
         self._count = settings.candidates
         self.drafter = Drafter(settings.writer, settings.weights_file("writer"), runtime)
         self._guest = GuestWriter(settings) if settings.writer_url else None

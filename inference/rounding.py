@@ -4,6 +4,8 @@ Transformers carry a few huge activations, which would use up the whole 8-bit ra
 weights in the same way spreads those over their neighbours and leaves the product unchanged.
 """
 
+import contextlib
+
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +15,7 @@ ROTATIONS = 4
 """Each spreads a value over four times as many."""
 HALF, SMALLEST_PEAK = np.float32(0.5), np.float32(1e-20)
 
-compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
+compiled = numba.njit(nogil=True, error_model="numpy")
 
 
 @compiled
@@ -52,3 +54,7 @@ def to_bytes(rows: Floats, limit: int, zero: int) -> tuple[NDArray[np.uint8], Fl
         for at in range(len(row)):
             row[at] = np.int32(np.rint(turned[at] * stretch)) + zero
     return rounded, scales
+
+
+with contextlib.suppress(RuntimeError):  # With no folder to write in, each start spends a second compiling.
+    to_bytes.enable_caching()

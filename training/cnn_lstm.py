@@ -25,7 +25,7 @@ class CnnLstm(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         rows = [torch.tensor([self._numbers.get(token, 0) for token in one]) for one in self._tokenise(texts_of(batch))]
-        words = F.dropout(self.embed(pad_sequence(rows, True)), 0.3, self.training)
+        words = F.dropout(self.embed(pad_sequence(rows, True).to(self.embed.weight.device)), 0.3, self.training)
         dialogues = self.convolve(words.mT).relu().amax(2).split([len(dialogue.lines) for dialogue in batch])
         logits: Tensor = self.answer(torch.cat([self.lstm(messages)[0] for messages in dialogues]))
         return logits

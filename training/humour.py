@@ -26,7 +26,7 @@ def _split(some: Sequence[Dialogue], every: int) -> tuple[list[Dialogue], list[D
 
 def _baseline(run: Run, learner: Learner, sitcoms: Sequence[Dialogue]) -> CnnLstm:
     torch.manual_seed(0)
-    model, batches = CnnLstm(learner.encoder, sitcoms), batches_of([sitcoms] * BASELINE_PASSES)
+    model, batches = CnnLstm(learner.encoder, sitcoms).to(run.runtime.device), batches_of([sitcoms] * BASELINE_PASSES)
     checkpoint = run.scratch("cnn-lstm", (run.models.dialogue, batches))
     optimise(trainable(model), batches, lambda batch: loss_for(model(batch), batch), BASELINE_RATE, checkpoint, 1)
     return model.eval()

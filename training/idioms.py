@@ -14,10 +14,11 @@ LEAST_USES = 3
 
 def idioms_in(texts: Iterable[str], backbone: str, least_chance: float) -> dict[str, tuple[float, str]]:
     tokenizer, phrases = load_tokenizer(backbone), Phrases()
+    pieces = {token: piece for piece, token in tokenizer.get_vocab().items()}
     for text in texts:
         phrases.read(tokenizer.encode(text, add_special_tokens=False).ids)
     return {
-        " ".join(map(tokenizer.id_to_token, context)): (round(chance, 2), tokenizer.id_to_token(token))
+        " ".join(pieces[one] for one in context): (round(chance, 2), pieces[token])
         for context, followers in sorted(phrases.followers.items())
         for chance, token in [phrases.likeliest(context)]
         if chance >= least_chance and followers[token] >= LEAST_USES

@@ -8,6 +8,7 @@ from deadpan.adapters.api import serve_api
 from deadpan.adapters.cli import main
 from deadpan.bot.config import ServeSettings, load_config
 from deadpan.bot.store import Store
+from deadpan.inference.types import FEATURES
 from tests.adapters.discord import model
 
 BACKBONES = ("embedder", "describer", "writer", "toxicity", "dialogue")
@@ -32,9 +33,10 @@ def healthy_machine(monkeypatch, tmp_path, discord, telegram):
 
 @pytest.fixture
 def doctor(write_config, tmp_path, capsys):
-    async def doctor(bot="", **models):
+    async def doctor(bot="", features=FEATURES, **models):
         models = dict.fromkeys(BACKBONES, tmp_path) | models
-        path = write_config("\n".join(f"{key} = '{value}'" for key, value in models.items()), bot)
+        settings = [f"features = {list(features)}", *(f"{key} = '{value}'" for key, value in models.items())]
+        path = write_config("\n".join(settings), bot)
         status = await asyncio.to_thread(main, ["doctor", "--config", str(path)])
         lines = capsys.readouterr().out.splitlines()
         assert status == any(line.startswith("FAIL") for line in lines)
@@ -86,6 +88,11 @@ async def test_too_little_memory_and_absent_models(doctor, monkeypatch, tmp_path
     for part in ("FAIL  GPU memory: 1.0 GiB", "FAIL  Memory: 2.0 GiB", "downloads nobody/nothing", "models.weights"):
         assert part in report
     assert "neither a folder nor" in await doctor(writer=tmp_path / "typo")
+
+
+async def test_a_feature_that_is_off_needs_neither_its_model_nor_its_memory(doctor, tmp_path):
+    (tmp_path / "memory.max").write_text(f"{4 * machine.GIB}\n")
+    assert await doctor(features=["tags", "humour"], writer="nobody/nothing") == ""
 
 
 async def test_an_absent_device_is_found_by_a_real_probe(doctor, monkeypatch):

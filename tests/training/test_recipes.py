@@ -12,6 +12,7 @@ import torch
 from deadpan.inference import int8, weightfile
 from deadpan.inference.drafter import Drafter
 from deadpan.inference.engine import Engine
+from deadpan.inference.guessing import IDIOMS
 from deadpan.inference.judge import Judge
 from deadpan.inference.merging import Merging
 from deadpan.inference.runtime import Runtime
@@ -78,7 +79,7 @@ def test_one_command_rebuilds_roasts_and_poems(data, tiny_bart, tmp_path, capsys
     out, small = tmp_path / "out", ("--writer", SMALL_WRITER, "--bart", tiny_bart)
     lines = train(capsys, "roasts", "poems", *small, "--data", data, "--out", out, "--limit", 4)
     figures = {line.pop("recipe"): line for line in lines}
-    assert list(figures) == ["imitation", "dip", "reward", "judges", "visp", "poetic", "i2p", "poem_table"]
+    assert list(figures) == ["imitation", "dip", "reward", "judges", "idioms", "visp", "poetic", "i2p", "poem_table"]
     assert all(math.isfinite(value) for name in ("dip", "visp", "i2p") for value in figures[name].values())
     assert 0 < figures["visp"]["BART, + contrastive: DIP"] < 1
     assert 0 <= figures["poem_table"]["both: overall"] <= 100
@@ -103,6 +104,11 @@ def test_an_int8_adapter_has_the_gradient_and_output_of_its_merged_layer():
     outputs = [model(inputs) for model in (layer, merged)]
     for trained, served in (outputs, [torch.autograd.grad(output, inputs, upstream)[0] for output in outputs]):
         assert (trained - served).norm() / served.norm() < 0.03
+
+
+def test_the_shipped_idioms_are_the_recipes(tmp_path, capsys):
+    train(capsys, "idioms", "--out", tmp_path)
+    assert (tmp_path / IDIOMS.name).read_bytes() == IDIOMS.read_bytes()
 
 
 def test_a_missing_data_set_is_named(tmp_path, capsys):

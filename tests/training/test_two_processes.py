@@ -15,7 +15,9 @@ def test_two_processes_share_the_batches_and_reach_one_adapter(data, tmp_path, c
         return ["imitation", "--writer", SMALL_WRITER, "--data", data, "--out", out, "--limit", 6, "--device", "cpu"]
 
     port = unused_port()
-    launch = f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port} -m"
+    # Without --multi_gpu it starts one process, or needs MPI. The processes still take the device they are given.
+    where = f"--main_process_ip 127.0.0.1 --main_process_port {port}"
+    launch = f"-m accelerate.commands.launch --multi_gpu --num_processes 2 {where} -m"
     both = subprocess.run(
         [sys.executable, *launch.split(), "deadpan.training", *map(str, arguments(tmp_path / "two"))],
         env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
