@@ -1,8 +1,9 @@
 """From requests and their scenes to checked replies: vet, draft, rank, gate."""
 
+import functools
 import itertools
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from deadpan.inference import weightfile
@@ -23,11 +24,12 @@ from deadpan.inference.subjects import (
     points_at_someone,
 )
 from deadpan.inference.types import PoemRequest, Refusal, RoastRequest
-from deadpan.inference.writer import Drafts
+from deadpan.inference.writer import Drafts, Score
 
 KEPT = 3
 NOTHING_FIT = "Nothing I came up with was fit to send. Ask me again."
 PERSONAL = "With people in the picture, I only tease things like the outfit or the setting, so I'll pass on that."
+Attempt = Callable[[dict[int, Order]], dict[int, Drafts]]
 
 
 def _retried(order: Order) -> Order:
@@ -71,10 +73,17 @@ class Composer:
 
     def _write(self, orders: Sequence[Order]) -> list[list[str]]:
         replies: list[list[str]] = [[] for _ in orders]
-        attempts = [(None, orders), (None, list(map(_retried, orders)))]
-        for guest, worded in [(self._guest, orders), *attempts] if self._guest else attempts:
+        # The last attempt finishes all its drafts.
+        hurried = functools.partial(self._own_drafts, scores=self._early_scores)
+        attempts: list[tuple[Attempt, Sequence[Order]]] = [
+            (hurried, orders),
+            (self._own_drafts, [*map(_retried, orders)]),
+        ]
+        if self._guest:
+            attempts.insert(0, (functools.partial(self._guest_drafts, self._guest), orders))
+        for attempt, worded in attempts:
             wanting = {index: order for index, order in enumerate(worded) if not replies[index]}
-            drafts = self._draft(wanting, guest)
+            drafts = attempt(wanting)
             rankings = {index: self._best_first(wanting[index], some) for index, some in drafts.items()}
             while offered := [
                 (index, draft)
@@ -86,10 +95,10 @@ class Composer:
                     replies[index].append(reply_in(draft))
         return replies
 
-    def _draft(self, orders: dict[int, Order], guest: GuestWriter | None) -> dict[int, Drafts]:
-        if guest is None:
-            drafts = self.drafter.draft(list(orders.values()), self._count, scores=self._early_scores)
-            return dict(zip(orders, drafts, strict=True))
+    def _own_drafts(self, orders: dict[int, Order], scores: Mapping[str, Score] | None = None) -> dict[int, Drafts]:
+        return dict(zip(orders, self.drafter.draft(list(orders.values()), self._count, scores=scores), strict=True))
+
+    def _guest_drafts(self, guest: GuestWriter, orders: dict[int, Order]) -> dict[int, Drafts]:
         # The judges work from the shipped writer's states, so it reads the guest's drafts.
         found = zip(orders, guest.draft(list(orders.values()), self._count), strict=True)
         return {index: self.drafter.writer.read(orders[index].prompt, texts) for index, texts in found if texts}

@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import torch
+from torch import Tensor
+
 from deadpan.inference import weightfile
 from deadpan.inference.contest import Prompt, Sampling
 from deadpan.inference.english import unknown_words
@@ -82,9 +85,13 @@ class Drafter:
         for kind, sampling in SAMPLING.items():
             if alike := [order for order in orders if order.kind == kind]:
                 prompts = [self._prompt(order, round(from_notebook * count)) for order in alike]
-                drafts = self.writer.write(prompts, replace(sampling, count=count), scores[kind] if scores else None)
-                written |= zip(alike, drafts, strict=True)
+                promises = [functools.partial(self._promise, scores[kind], order) for order in alike] if scores else []
+                written |= zip(alike, self.writer.write(prompts, replace(sampling, count=count), promises), strict=True)
         return [written[order] for order in orders]
+
+    def _promise(self, score: Score, order: Order, beginnings: Drafts) -> Tensor:
+        hopeless = [self._breaks_a_rule(order, text, whole=False) for text in beginnings.texts]
+        return score(beginnings).masked_fill(torch.tensor(hopeless), -torch.inf)
 
     def _prompt(self, order: Order, planned: int) -> Prompt:
         steer = functools.partial(self._guide.steer, order.form) if order.form and order.form != "free" else None
@@ -100,20 +107,24 @@ class Drafter:
         return [lead + PLAN_END for lead in leads if is_fair(lead, scene, teasing=not order.form)]
 
     def is_fit(self, order: Order, draft: str) -> bool:
+        reply = reply_in(draft)
+        return (
+            (keeps_form(reply, order.form) if order.form else "\n" not in reply)
+            and len(words_of(reply)) >= 4
+            and unknown_words(reply) <= set(words_of(order.prompt))
+            and not self._breaks_a_rule(order, draft, whole=True)
+        )
+
+    def _breaks_a_rule(self, order: Order, draft: str, whole: bool) -> bool:
+        """The faults that no further words can mend."""
         scene, reply = order.scene, reply_in(draft)
-        if order.form:
-            well_made = keeps_form(reply, order.form)
-        else:
-            well_made = "\n" not in reply and is_fair_target(order.wish or draft.partition(PLAN_START)[0])
         # Words that merely come back out would let a post dictate the reply.
         given = (fingerprints(text, ECHO_LENGTH) for text in (scene.post, scene.printed_words, order.wish))
-        return (
-            well_made
-            and len(words_of(reply)) >= 4
+        return not (
+            (order.form or is_fair_target(order.wish or draft.partition(PLAN_START)[0]))
             and not NOT_PROSE.search(reply)
-            and unknown_words(reply) <= set(words_of(order.prompt))
-            and self._corpus.isdisjoint(fingerprints(reply))
-            and all(map(fingerprints(reply, ECHO_LENGTH).isdisjoint, given))
+            and self._corpus.isdisjoint(fingerprints(reply, whole=whole))
+            and all(map(fingerprints(reply, ECHO_LENGTH, whole=whole).isdisjoint, given))
             # The lead is checked too: it says in plain words what the irony means.
             and is_fair(draft, scene.description, teasing=not order.form)
         )

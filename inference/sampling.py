@@ -50,7 +50,10 @@ class Sampler:
         self.steps = GraphSteps(decoder) if decoder.runtime.device.type == "cuda" else PlainSteps(decoder)
 
     @torch.inference_mode()
-    def sample(self, prompts: Sequence[Prompt], sampling: Sampling, appraise: Appraise | None = None) -> list[Samples]:
+    def sample(
+        self, prompts: Sequence[Prompt], sampling: Sampling, appraisers: Sequence[Appraise] = ()
+    ) -> list[Samples]:
+        """The heats are held only if each prompt has an appraiser."""
         count, limit, device = sampling.count, sampling.max_tokens, self.decoder.runtime.device
         contests = [Contest(prompt, sampling, self.end, self._guesser(prompt)) for prompt in prompts]
         first_rows = {contest: index * count for index, contest in enumerate(contests)}
@@ -72,10 +75,9 @@ class Sampler:
             tokens, surprisals[rows, places] = self._draw(logits, beginnings, sampling, luck[rows, places])
             for (contest, one, before), token in zip(beginnings, tokens.tolist(), strict=True):
                 contest.take(one, before, token)
-            if appraise:
-                for contest in contests:
-                    while length := contest.heat_due():
-                        contest.narrow(appraise(samples_of(contest, length)))
+            for contest, appraise in zip(contests, appraisers, strict=False):
+                while length := contest.heat_due():
+                    contest.narrow(appraise(samples_of(contest, length)))
             batch_size = sum(len(contest.going()) for contest in contests)
             if not batch_size:
                 return [samples_of(contest, limit) for contest in contests]

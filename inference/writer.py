@@ -1,5 +1,6 @@
 """The language model that writes roasts and poems, with its adapter merged in."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -59,15 +60,18 @@ class Writer:
         tokens = [self.start, *self.encode(text)]
         return Prompt(self.decoder.embed(tokens), seed, steer, openings=list(map(self.encode, openings)), tokens=tokens)
 
-    def write(self, prompts: Sequence[Prompt], sampling: Sampling, score: Score | None = None) -> list[Drafts]:
-        """For each prompt, the distinct continuations that came to an end. `score` picks those worth finishing."""
-        appraise = (lambda samples: score(self._drafts(samples))) if score else None
+    def write(self, prompts: Sequence[Prompt], sampling: Sampling, scores: Sequence[Score] = ()) -> list[Drafts]:
+        """For each prompt, the distinct continuations that came to an end. Its score picks those worth finishing."""
+        appraisers = [functools.partial(self._appraise, score) for score in scores]
         found = []
-        for samples in self.sampler.sample(prompts, sampling, appraise):
+        for samples in self.sampler.sample(prompts, sampling, appraisers):
             drafts = self._drafts(samples)
             distinct = {text: row for row, text in enumerate(drafts.texts) if text and samples.finished[row]}
             found.append(drafts.only(list(distinct.values())))
         return found
+
+    def _appraise(self, score: Score, samples: Samples) -> Tensor:
+        return score(self._drafts(samples))
 
     def _drafts(self, samples: Samples) -> Drafts:
         texts = [self.tokenizer.decode(tokens) for tokens in samples.tokens]

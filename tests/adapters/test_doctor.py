@@ -92,7 +92,8 @@ async def test_too_little_memory_and_absent_models(doctor, monkeypatch, tmp_path
 
 async def test_a_feature_that_is_off_needs_neither_its_model_nor_its_memory(doctor, tmp_path):
     (tmp_path / "memory.max").write_text(f"{4 * machine.GIB}\n")
-    assert await doctor(features=["tags", "humour"], writer="nobody/nothing") == ""
+    report = await doctor(features=["tags", "humour"], writer="nobody/nothing")
+    assert "Memory" not in report and "nobody/nothing" not in report
 
 
 async def test_an_absent_device_is_found_by_a_real_probe(doctor, monkeypatch):

@@ -6,8 +6,10 @@ import pytest
 import skimage.data
 import torch
 
+from deadpan.inference.drafter import Order
 from deadpan.inference.engine import Engine
 from deadpan.inference.originality import words_of
+from deadpan.inference.prompts import Scene
 from deadpan.inference.settings import ModelSettings
 from deadpan.inference.types import PoemRequest, Refusal, RoastRequest, TagsRequest
 
@@ -41,6 +43,17 @@ def test_each_request_in_a_mixed_batch_gets_its_own_answer(engine):
     assert {"cup", "coffee", "espresso"} & set(words_of(poem[0]))
     assert "I'll pass" in str(unkind)
     assert ordered == plain
+
+
+def test_a_draft_that_has_broken_a_rule_takes_no_place_from_a_fit_one(engine, monkeypatch):
+    drafter, order = engine.composer.drafter, Order(Scene("A cat asleep on a sofa."), seed=0)
+    monkeypatch.setattr(drafter, "_openings", lambda _: [f" the cat (it is {word}): See http://" for word in "abcd"])
+
+    def links_first(drafts):
+        return torch.tensor([float("http" in text) for text in drafts.texts])
+
+    [drafts] = drafter.draft([order], 8, scores={"roast": links_first})
+    assert sum(drafter.is_fit(order, text) for text in drafts.texts) >= 3
 
 
 def test_a_polite_dig_in_the_caption_is_declined(engine):

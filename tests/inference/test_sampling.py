@@ -78,12 +78,12 @@ def test_heats_drop_the_worst_samples_and_leave_the_rest_as_they_were(writer):
         lengths.append({len(tokens) for tokens in samples.tokens[-4:]})
         return torch.arange(8.0)
 
-    [narrowed], [whole] = sampler.sample([prompt], sampling, later_is_better), sampler.sample([prompt], sampling)
+    [narrowed], [whole] = sampler.sample([prompt], sampling, [later_is_better]), sampler.sample([prompt], sampling)
     assert lengths == [{4}, {8}, {12}, {16}]
     assert [len(tokens) == 20 for tokens in narrowed.tokens] == [False] * 4 + [True] * 4
     assert_same(narrowed, whole, range(4, 8))
 
-    [steered] = sampler.sample([replace(prompt, steer=lambda *_: None)], sampling, later_is_better)
+    [steered] = sampler.sample([replace(prompt, steer=lambda *_: None)], sampling, [later_is_better])
     assert_same(steered, whole, range(8))
 
 
