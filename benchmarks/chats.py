@@ -18,7 +18,7 @@ from tests.adapters.discord.model import User
 from tests.adapters.page.driver import Tab, chromium
 from tests.adapters.telegram.fake_server import FakeTelegram
 
-THREADS = (5, 100)  # Discord gives the last hundred messages.
+SHORT, LONG = 5, 100  # Discord gives the last hundred messages.
 
 
 async def through_the_chats(service: Service, repeats: int) -> None:
@@ -70,7 +70,8 @@ async def through_the_chats(service: Service, repeats: int) -> None:
                 await tab.say(text)
             return await timed(tab.ask, "/funniest")
 
-        asks = {"Discord": funniest_on_discord, "Telegram": funniest_on_telegram, "the page": funniest_on_the_page}
-        for (name, ask), count in itertools.product(asks.items(), THREADS):
+        platforms = {"Discord": funniest_on_discord, "Telegram": funniest_on_telegram}
+        threads = [*itertools.product(platforms.items(), (SHORT, LONG)), (("the page", funniest_on_the_page), SHORT)]
+        for (name, ask), count in threads:
             seconds = [await ask([one["text"] for one in talk(count)]) for _ in range(FEW)]
             report(f"funniest of {count}, on {name}", seconds)
