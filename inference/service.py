@@ -34,7 +34,7 @@ RETRY_SECONDS = 10
 # Left alone, glibc hands each large tensor back to the system, and pays page faults for the next one.
 # With one arena, what the loading threads free is used again. Huge pages spare nine faults in ten.
 WORKER_ENVIRONMENT = {
-    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_ARENA_MAX": "1",
     "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
